@@ -2,10 +2,11 @@
 
 import difflib
 import os
+import posixpath
 from pathlib import Path
 
 from corpora.collect import collect, task_folders
-from corpora.settings import SuiteSettings, TaskSettings, read_toml
+from corpora.settings import SuiteSettings, TaskFileSettings, read_toml
 from refine import limits
 from refine.console import notice
 from refine.errors import InputError
@@ -55,16 +56,27 @@ def _task(folder: Path, shared: Policy) -> Task:
         raise InputError(f"{folder}: no prompt.md; every folder of a suite is a task, unless suite.toml names it")
     if not modules:
         raise InputError(f"{folder}: no policy; add policy.rego")
-    settings = read_toml(TaskSettings, found.get("task.toml"))
+    settings = read_toml(TaskFileSettings, found.get("task.toml"))
+    files = _task_files(found["files"], folder) if "files" in found else {}
     return Task(
         id=composed(folder.name),
         prompt=read_code(found["prompt.md"], limits.PROMPT_BYTES).strip(),
         policy=shared.model_copy(update={"modules": modules, "query": settings.query or shared.query}),
         reference=read_code(found["reference.tf"], limits.REPLY_BYTES) if "reference.tf" in found else None,
         near_miss=read_code(found["near_miss.tf"], limits.REPLY_BYTES) if "near_miss.tf" in found else None,
-        files=_task_files(found["files"], folder) if "files" in found else {},
-        **settings.model_dump(exclude={"query"}),
+        files=files,
+        var_files=tuple(_var_file(name, files, found["task.toml"]) for name in settings.var_files),
+        **settings.model_dump(exclude={"query", "var_files"}),
     )
+
+
+def _var_file(name: str, files: dict[str, bytes], settings: Path) -> str:
+    """The file's name within `files/`. The user may have written that folder too, and Windows' separators."""
+    plain = composed(posixpath.normpath(name.replace("\\", "/")))
+    for each in (plain, plain.removeprefix("files/")):
+        if each in files:
+            return each
+    raise InputError(f"{settings}: 'var_files' names {name!r}, which is not a file of the task's files/")
 
 
 def _by_name(folder: Path) -> dict[str, Path]:

@@ -44,6 +44,12 @@ class TaskSettings(Value):
     resources: _Names = ()
 
 
+class TaskFileSettings(TaskSettings):
+    """Only a task that is a folder has files."""
+
+    var_files: _Paths = ()
+
+
 class SuiteSettings(Value):
     name: _Text | None = None
     toolchain: Annotated[_Text, BeforeValidator(_lower)] = "current"

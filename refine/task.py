@@ -42,6 +42,8 @@ class Task(Value):
     """A plausible wrong answer, which the policy must reject."""
     files: dict[str, bytes] = {}
     """Put beside the program, by relative path."""
+    var_files: tuple[str, ...] = ()
+    """Those of `files` that give the program's variables their values, in order."""
     resources: tuple[str, ...] = ()
     """The resource types that the suite says a right answer needs."""
     difficulty: int | None = None

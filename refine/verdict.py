@@ -37,9 +37,19 @@ class Verdict(Value):
     diagnostics: tuple[Diagnostic, ...] = ()
     code: str = ""
     """The program that was judged, as read from the reply."""
+    reading: str | None = None
+    """Which of the reply's fences were taken, where there was a choice."""
+    lifted_pins: tuple[str, ...] = ()
+    """The version pins that the toolchain does not meet, and that were set aside."""
+    notices: tuple[str, ...] = ()
+    """What else was set aside or supplied to judge the program, such as its backend. They reveal no answer key."""
     policy_rule: str | None = None
     """How the policy's result was read: `query`, `main`, `deny`, `all-true` or `iac-eval`."""
     failed_rules: tuple[str, ...] = ()
     """The names of the rules that did not hold, or the messages of a deny set."""
+    added_rules: tuple[str, ...] = ()
+    """Those of `failed_rules` that come from the policies added for all tasks, which are no answer key."""
+    warnings: tuple[str, ...] = ()
+    """The messages of the policies' `warn` rules. They fail nothing."""
     missing_types: tuple[str, ...] = ()
     """Resource types that a failed policy asks for and the plan lacks."""

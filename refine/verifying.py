@@ -33,7 +33,7 @@ def verify(
     assert kind.read_answer
     answer, files = kind.read_answer(Path(path))
     (given,) = suite.tasks
-    with contextlib.closing(kind.open(suite.model_copy(update={"tasks": ()}), settings)) as judge:
+    with contextlib.closing(kind.open(suite, settings)) as judge:
         return judge.verify(given.model_copy(update={"id": Path(path).name, "files": files | given.files}), answer)
 
 

@@ -81,7 +81,9 @@ def _queue_bench(warm_verifier, tmp_path_factory):
 
     task, tasks = load_suite(str(write_suite(tmp_path_factory.mktemp("queues")))).tasks[0], {}
     verdict = functools.cache(lambda name, reply: warm_verifier.verify(tasks[name], reply))
-    verifier = SimpleNamespace(verify=lambda task, reply: verdict(tasks.setdefault(task.id, task).id, reply))
+    verifier = SimpleNamespace(
+        pins=warm_verifier.pins, verify=lambda task, reply: verdict(tasks.setdefault(task.id, task).id, reply)
+    )
     return task, verifier, functools.cache(lambda: open_corpus("terraform", warm_verifier))
 
 

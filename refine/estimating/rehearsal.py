@@ -26,7 +26,7 @@ def rehearse(way: Way, task: Task, bench: Bench, *, passes: bool) -> Usage | Non
     model = _Model(task, bench, way.arm.max_tokens, searches=not passes)
     # A failure that every feedback level reveals.
     stage = [each for each in bench.domain.stages[:2] if each not in bench.domain.hidden_stages][-1]
-    verifier = _Verifier(None if passes else stage)
+    verifier = _Verifier(None if passes else stage, bench.verifier.pins)
     lm = dspy.LM("stand-in", engine=model, temperature=way.arm.temperature, cache=False, num_retries=0)
     means = bench.domain, verifier, bench.corpus, bench.servers
     record = Rollout(way.arm, task, 0, *means, respondent=lambda *_: lambda _: ("no", None)).run(way.program, lm)
@@ -62,11 +62,8 @@ class _Model:
 @dataclass(frozen=True)
 class _Verifier:
     failing_stage: str | None
+    pins: dict[str, str]
     jobs: int = 1
-
-    @property
-    def pins(self) -> dict[str, str]:
-        return {}
 
     def verify(self, task: Task, reply: str) -> Verdict:
         if self.failing_stage is None:

@@ -21,11 +21,13 @@ class PlainAdapter(dspy.ChatAdapter):
     """With outputs that are all text, no reply is an error. Typed outputs take DSPy's chat format. Neither asks twice.
 
     The output named `answer` is asked for in the given language, whatever an optimizer makes of the instruction.
+    For the same reason it is the adapter that states the `target`, after every predictor's instruction.
     A lone text output that is asked for under a JSON Schema, in `response_format`, fits it or is a parsing error.
     """
 
-    def __init__(self, language: str, fence: str) -> None:
+    def __init__(self, language: str, fence: str, target: str = "") -> None:
         super().__init__(use_json_adapter_fallback=False)
+        self._target = target
         self._answer_format = f"Answer in {language}, in one fenced block that starts with ```{fence}"
 
     def __call__(
@@ -44,15 +46,17 @@ class PlainAdapter(dspy.ChatAdapter):
         return [{name: reply} for reply in replies]
 
     def format(self, signature: Signature, demos: list[Fields], inputs: Fields) -> Prompt:
+        instructions = f"{signature.instructions}\n\n{self._target}".strip()
         if not _is_plain(signature):
             if "answer" in signature.output_fields:
                 signature = signature.with_updated_fields("answer", desc=self._answer_format)
+            signature = signature.with_instructions(instructions)
             return super().format(signature, [_inert(demo) for demo in demos], _inert(inputs))
         messages = []
         for demo in demos:
             messages += [Message.user(_question(signature, demo)), Message.assistant(_reply(signature, demo))]
         messages.append(Message.user(_question(signature, inputs)))
-        return Prompt(system=f"{signature.instructions}\n\n{self._reply_format(signature)}".strip(), messages=messages)
+        return Prompt(system=f"{instructions}\n\n{self._reply_format(signature)}".strip(), messages=messages)
 
     def parse(self, signature: Signature, completion: str) -> Fields:
         if not _is_plain(signature):

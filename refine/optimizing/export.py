@@ -41,7 +41,7 @@ def export(program: str | Path, *, request: str = REQUEST, domain: str | None = 
 def chat_messages(program: dspy.Module, domain: Domain, request: str = REQUEST) -> tuple[dict[str, Messages], bool]:
     """The messages, and whether sending them once is all that the program does."""
     calls, is_whole = _rehearse(program.deepcopy(), domain, request)
-    adapter, messages = PlainAdapter(domain.language, domain.fence), {}
+    adapter, messages = PlainAdapter(domain.language, domain.fence, domain.target(None)), {}
     for name, predictor in predictors(program).items():
         blanks = {field: f"{{{{{field}}}}}" for field in predictor.signature.input_fields if field != "notes"}
         given = calls.get(name, blanks | ({"request": request} if "request" in blanks else {}))

@@ -46,7 +46,8 @@ class Rollout:
         self._corpus = corpus
         self._own_servers = Servers(domain, verifier, corpus)
         self.activity = Activity(corpus, servers or self._own_servers, domain)
-        self._task, self._domain, self._level = task.at(arm.level), domain, arm.feedback or "verdict"
+        self._task, self._domain, self._level = task.at(arm.level), domain, arm.feedback or "build"
+        self._target = domain.target(verifier.pins)
         self._earlier = task.earlier if arm.memory else None
         self._rounds = Rounds(arm, task, sample, verifier)
         self._meter = Meter(task.id, sample, replies)
@@ -103,7 +104,7 @@ class Rollout:
         language, fence, wording = self._domain.language, self._domain.fence, self._domain.wording
         with dspy.context(
             lm=lm,
-            adapter=PlainAdapter(language, fence),
+            adapter=PlainAdapter(language, fence, self._target),
             callbacks=[*dspy.settings.callbacks, self.recorder],
             # DSPy's defaults keep ten thousand calls in memory.
             disable_history=True,

@@ -1,7 +1,7 @@
 """Verifiers turn a task and an answer into a verdict. They know no model, no strategy and no MLflow."""
 
 import importlib
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -49,6 +49,8 @@ class Domain:
     """The stages that judge by the answer key."""
     open: Callable[[Suite, VerifierSettings], Verifier]
     """Installs what is missing and checks the set-up; raises InputError or SystemFault."""
+    target: Callable[[Mapping[str, str] | None], str] = lambda pins: ""
+    """What every prompt says of the tools and hosts that judge an answer, given a verifier's pins or the default's."""
     settings: frozenset[str] = frozenset()
     """Those of `OF_A_DOMAIN` that its verifier takes."""
     read_answer: Callable[[Path], tuple[str, dict[str, bytes]]] | None = None

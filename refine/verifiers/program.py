@@ -13,6 +13,11 @@ def marked(files: Mapping[str, str]) -> str:
     return "".join(f"# ==> {name} <==\n{text.rstrip()}\n" for name, text in files.items())
 
 
+def _lines(text: str) -> list[str]:
+    """Without the line ends and outer blank lines, which a fence does not keep."""
+    return [line.rstrip() for line in text.strip().splitlines()]
+
+
 @dataclass(frozen=True)
 class Layout:
     """A domain's rules for the files of a program."""
@@ -39,6 +44,16 @@ class Layout:
             all(part and not part.startswith(".") and part.isprintable() for part in name.split("/"))
             and len(name.encode()) <= 200
             and not self.is_reserved(name)
+        )
+
+    def changed(self, code: Mapping[str, str], given: Files) -> list[str]:
+        """The files that a task gives and an answer would replace or hide. A copy changes nothing."""
+        return sorted(
+            other
+            for other, content in given.items()
+            for name, text in code.items()
+            if (f"{name}/".startswith(f"{other}/") or other.startswith(f"{name}/"))
+            and (name != other or _lines(text) != _lines(content.decode("utf-8-sig", errors="replace")))
         )
 
     def beside(self, code: Mapping[str, str], given: Files) -> dict[str, bytes]:

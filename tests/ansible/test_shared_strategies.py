@@ -39,7 +39,7 @@ def verifier():
 def bench(verifier):
     """The same answers recur, so the real verifier judges each once."""
     verdict = functools.cache(lambda reply: verifier.verify(TASK, reply))
-    once = SimpleNamespace(verify=lambda _, reply: verdict(reply))
+    once = SimpleNamespace(pins=verifier.pins, verify=lambda _, reply: verdict(reply))
     return once, functools.cache(lambda: open_corpus("ansible", verifier))
 
 

@@ -1,6 +1,6 @@
 """The Ansible domain: a playbook is run on four disposable hosts, and judged by the state that it leaves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from refine.auditing.findings import Finding
@@ -9,6 +9,7 @@ from refine.task import Suite, Task
 from refine.verdict import Verdict
 from refine.verifiers import Domain, Verifier
 from refine.verifiers.ansible.blame import types_at_fault
+from refine.verifiers.ansible.inventory import ADDRESSES, GROUPS
 from refine.verifiers.settings import VerifierSettings, refuse_others
 from refine.wording import Wording
 
@@ -22,6 +23,19 @@ def _open(suite: Suite, settings: VerifierSettings) -> Verifier:
 
     refuse_others(settings, DOMAIN.name, DOMAIN.settings)
     return AnsibleVerifier(settings)
+
+
+def _target(pins: Mapping[str, str] | None) -> str:
+    """We don't know what system a root of the user's own holds, so nothing is said of it."""
+    pins = pins or {"ansible-core": "2.19"}
+    groups = ", ".join(f"{group} ({', '.join(hosts)})" for group, hosts in GROUPS.items())
+    debian = [host for host in ADDRESSES if f"root-{host}" not in pins]
+    which = "All hosts" if len(debian) == len(ADDRESSES) else ", ".join(debian)
+    system = f" {which} {'run' if debian[1:] else 'runs'} Debian 12." if debian else ""
+    return (
+        f"The target is ansible-core {pins['ansible-core']}, with the hosts {', '.join(ADDRESSES)} "
+        f"in the groups {groups}.{system} No host has systemd."
+    )
 
 
 def _read_answer(path: Path) -> tuple[str, dict[str, bytes]]:
@@ -49,7 +63,7 @@ def _audit(verifier: Verifier, task: Task, reference: Verdict | None) -> Iterato
 DOMAIN = Domain(
     name="ansible",
     language=(
-        "Ansible (one playbook, with only ansible.builtin modules, for Debian hosts that have no systemd; "
+        "Ansible (one playbook, with only ansible.builtin modules; "
         "inventory variables are already set, so do not define them again)"
     ),
     fence="yaml",
@@ -57,6 +71,7 @@ DOMAIN = Domain(
     hidden_stages=("assert",),
     last_is_optional=True,
     open=_open,
+    target=_target,
     settings=frozenset({"roots", "time_limit", "memory_limit"}),
     wording=Wording(valid="runs", key="test", rule="assertion"),
     read_answer=_read_answer,

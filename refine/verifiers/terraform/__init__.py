@@ -1,6 +1,6 @@
 """The Terraform domain: extract, `terraform validate`, `terraform plan`, OPA."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from refine.auditing.findings import Finding
@@ -18,6 +18,16 @@ def _open(suite: Suite, settings: VerifierSettings) -> Verifier:
 
     refuse_others(settings, DOMAIN.name, DOMAIN.settings)
     return TerraformVerifier(suite, settings)
+
+
+def _target(pins: Mapping[str, str] | None) -> str:
+    if pins is None:
+        from refine.verifiers.terraform.toolchain import toolchain
+
+        chain = toolchain("current")
+        pins = {"terraform": chain.core.version, "provider-aws": chain.aws}
+    core = f"OpenTofu {pins['opentofu']}" if "opentofu" in pins else f"Terraform {pins['terraform']}"
+    return f"The target is {core} with version {pins['provider-aws']} of the AWS provider."
 
 
 def _read_answer(path: Path) -> tuple[str, dict[str, bytes]]:
@@ -63,6 +73,7 @@ DOMAIN = Domain(
     stages=("extract", "validate", "plan", "opa"),
     hidden_stages=("opa",),
     open=_open,
+    target=_target,
     settings=OF_A_DOMAIN - {"roots"},
     read_answer=_read_answer,
     audit=_audit,

@@ -38,6 +38,11 @@ class _Piece:
         )
 
 
+def read_reply(reply: str) -> tuple[dict[str, str], str | None]:
+    """The program's files, and which fences were taken where there was a choice."""
+    return extract(reply), None
+
+
 def extract(reply: str) -> dict[str, str]:
     """The program's files by relative path; empty if the reply holds no HCL block."""
     if program.MARKER.match(reply):  # Files that are already laid out, so there is nothing to choose.

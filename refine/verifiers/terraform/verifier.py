@@ -13,7 +13,7 @@ from refine.verifiers.jobs import default_jobs
 from refine.verifiers.settings import VerifierSettings
 from refine.verifiers.terraform import pins, program, toolchain
 from refine.verifiers.terraform.causes import classify
-from refine.verifiers.terraform.extract import extract
+from refine.verifiers.terraform.extract import extract, read_reply
 from refine.verifiers.terraform.launch import Launcher
 from refine.verifiers.terraform.messages import Build, Built, Command, Engine, Finished, Stopped
 from refine.verifiers.terraform.plan import Plan
@@ -56,7 +56,7 @@ class TerraformVerifier:
         self.schema = ProviderSchema(self.tools.providers["aws"].version, self.run)
         self._pool = Pool(Launcher(self.tools, settings, bubblewrap), self.jobs)
         try:
-            self.policies = PolicyStage(Opa(self.run), organisation, iac_eval=settings.policy_rule == "iac-eval")
+            self.policies = PolicyStage(Opa(self.run), organisation, suite, settings)
         except BaseException as error:  # Checking the organisation's policies has started a worker.
             self._pool.close()
             if isinstance(error, LimitReached):
@@ -72,10 +72,10 @@ class TerraformVerifier:
         if len(reply) > limits.REPLY_BYTES:
             said = Diagnostic(summary=f"The reply is longer than {limits.REPLY_BYTES:,} characters")
             return Verdict(outcome="undecided", stage="extract", cause="SIZE_LIMIT", diagnostics=(said,))
-        code = extract(reply.encode(errors="replace").decode())
+        code, reading = read_reply(reply.encode(errors="replace").decode())
         if not code:
             return Verdict(outcome="fail", stage="extract", cause="NO_CODE", diagnostics=(_NO_CODE,))
-        return self.verify_files(task, code)
+        return self.verify_files(task, code).model_copy(update={"reading": reading})
 
     def verify_files(self, task: Task, code: dict[str, str]) -> Verdict:
         text = program.to_text(code)

@@ -64,7 +64,8 @@ def open_verifier(*sources):
 
 @pytest.fixture
 def stage(warm_verifier):
-    return lambda *sources: PolicyStage(Opa(warm_verifier.run), read_organisation_policies(sources), iac_eval=False)
+    opa, suite = Opa(warm_verifier.run), Suite(name="", tasks=())
+    return lambda *sources: PolicyStage(opa, read_organisation_policies(sources), suite, VerifierSettings())
 
 
 @contextlib.contextmanager

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from cachetools import LRUCache, cachedmethod
 
-from refine.task import Policy, Task
+from refine.task import Policy, Suite, Task
 from refine.verdict import Verdict
+from refine.verifiers.settings import VerifierSettings
 from refine.verifiers.terraform.plan import types_in
 from refine.verifiers.terraform.policy import rego
 from refine.verifiers.terraform.policy.gates import open_gates
@@ -20,9 +21,9 @@ _TYPE = re.compile(r"(aws|random|archive|tls|null|local|time)_[a-z0-9_]+")
 
 
 class PolicyStage:
-    def __init__(self, opa: Opa, organisation: Sequence[AddedPolicy], *, iac_eval: bool) -> None:
+    def __init__(self, opa: Opa, organisation: Sequence[AddedPolicy], suite: Suite, settings: VerifierSettings) -> None:
         """Raises InputError if a policy of the organisation's is broken."""
-        self._opa, self._iac_eval = opa, iac_eval
+        self._opa, self._iac_eval = opa, settings.policy_rule == "iac-eval"
         self._organisation = [open_gates(added, opa) for added in organisation]
         self._read: LRUCache[str, rego.Rego] = LRUCache(1024)
         self._lock = threading.Lock()
