@@ -1,7 +1,7 @@
 """What a strategy may learn from a verdict. This is the one place where the answer key is held back."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 from refine.budgets import CHARACTERS_A_TOKEN, clipped
 from refine.task import Task
@@ -10,6 +10,7 @@ from refine.verdict import Verdict
 from refine.verifiers import Domain
 
 Level = Literal["build", "verdict", "rules", "policy"]
+"""Each level reveals all that the one before it does. Only `build` reveals nothing of the answer key."""
 
 # A small model's context must still hold the request, its last answer and the next one.
 FEEDBACK_TOKENS = 1000
@@ -32,10 +33,19 @@ class Feedback(Value):
     """The types that `text` finds fault with or misses, as the corpus names them."""
 
 
+def most_revealing(*levels: Level) -> Level:
+    return max(levels, key=get_args(Level).index)
+
+
+def looks_like_a_pass(verdict: Verdict, domain: Domain, level: Level) -> bool:
+    """At `build`, an answer that reached the key cannot be told from a pass, unless an added policy rejects it."""
+    is_hidden = level == "build" and verdict.stage in domain.from_key_on and not verdict.added_rules
+    return verdict.outcome == "pass" or is_hidden
+
+
 def reveal(verdict: Verdict, task: Task, domain: Domain, level: Level, tokens: int = FEEDBACK_TOKENS) -> Feedback:
-    """At `build`, a verdict that got as far as a hidden stage cannot be told from a pass."""
     hidden = verdict.stage in domain.hidden_stages
-    if verdict.outcome == "pass" or (level == "build" and verdict.stage in domain.from_key_on):
+    if looks_like_a_pass(verdict, domain, level):
         return Feedback(passed=True, repairable=False, text=domain.wording.passed, code=verdict.code)
     if hidden:
         parts = _hidden_stage(verdict, task, domain, level, tokens)
@@ -58,6 +68,10 @@ def _open_stage(verdict: Verdict, tokens: int) -> list[str]:
 def _hidden_stage(verdict: Verdict, task: Task, domain: Domain, level: Level, tokens: int) -> list[str]:
     """Of a task it reads only the policy, so no level shows an assertion's script."""
     state, key, rules = domain.wording.valid, domain.wording.key, f"{domain.wording.rule}s"
+    if verdict.added_rules and level in ("build", "verdict"):
+        # The words are the same whatever the task's own policy said.
+        heading = f"The program {state}, but it breaks these {rules}, which apply to every request:"
+        return ["\n- ".join([heading, *_bounded(verdict.added_rules, rules, tokens)])]
     if verdict.outcome == "fail":
         fails = f"The program {state}, but it fails the {key} that checks whether it does what was requested."
         parts = [domain.wording.rejected or fails]

@@ -43,6 +43,8 @@ class Verdict(Value):
     """The version pins that the toolchain does not meet, and that were set aside."""
     notices: tuple[str, ...] = ()
     """What else was set aside or supplied to judge the program, such as its backend. They reveal no answer key."""
+    does_nothing: bool = False
+    """Whether the program ran, and built or changed nothing, though its task asks for something."""
     policy_rule: str | None = None
     """How the policy's result was read: `query`, `main`, `deny`, `all-true` or `iac-eval`."""
     failed_rules: tuple[str, ...] = ()

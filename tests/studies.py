@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from refine.runner.folder import RunFolder
-from refine.runner.manifest import Arm, Manifest, TaskEntry
+from refine.runner.manifest import VERDICT_VERSION, Arm, Manifest, TaskEntry
 from refine.runner.records import Record
 
 VERDICTS = {
@@ -32,6 +32,7 @@ def write_run(folder: Path, arms, *, settings=None, task=lambda n: {}, record=la
         "domain": "terraform",
         "created": datetime(2026, 1, 2, tzinfo=UTC),
         "stages": ("extract", "validate", "plan", "opa"),
+        "verdict_version": VERDICT_VERSION,
         "verifier": {"policy_rule": "strict"},
         "tools": {"toolchain": "terraform-1.15", "opa": "1.17.0"},
         "libraries": {"refine": "0.1.0"},

@@ -7,6 +7,7 @@ from refine.analysis.means import by_round, is_score
 from refine.analysis.questions import answerer
 from refine.analysis.study import Study, StudyArm
 from refine.analysis.wording import counted, listed
+from refine.runner.manifest import VERDICT_VERSION
 
 _PINNED_AS_TOOLS = ("modules", "providers", "policies", "roots")
 
@@ -61,6 +62,12 @@ def _judging(study: Study) -> Iterator[tuple[str, str]]:
         for tool in dict.fromkeys(tool for arm in known for tool in arm.run.info.tools):
             if versions := _who((arm.run.info.tools.get(tool, "none")[:16], arm) for arm in known):
                 yield "toolchain", f"The toolchains differ in {tool}: {versions}."
+    if outdated := [arm.name for arm in known if arm.run.info.verdict_version != VERDICT_VERSION]:
+        is_mixed = len({arm.run.info.verdict_version for arm in known}) > 1
+        yield (
+            "verifier" if is_mixed else "outdated",
+            f"Another release judged {listed(outdated)}, by other rules. `refine rejudge` applies this one's.",
+        )
     for setting in dict.fromkeys(setting for arm in known for setting in arm.run.info.verifier):
         if values := _who((str(arm.run.info.verifier.get(setting)), arm) for arm in known):
             if setting == "policy_rule":
@@ -72,8 +79,11 @@ def _judging(study: Study) -> Iterator[tuple[str, str]]:
             yield "metric", f"The runs measured {metric} with different settings."
     if told := [a.name for a in known if a.run.info.rejudged_from and any(brief.has_rounds for brief in a.briefs)]:
         yield "rejudged", f"The feedback in {listed(told)} came from the verifier before the run was judged again."
-    if levels := _who((arm.settings.feedback, arm) for arm in study.arms if arm.settings.feedback):
+    checking = (arm for arm in study.arms if any(brief.got_feedback for brief in arm.briefs))
+    if levels := _who((arm.settings.feedback, arm) for arm in checking if arm.settings.feedback):
         yield "feedback", f"The arms ran at different feedback levels: {levels}."
+    if _who((arm.settings.target or "", arm) for arm in known if arm.settings.model):
+        yield "target", "The arms' prompts did not all state the same versions of the tools."
     if answerers := _who((who, arm) for arm in study.arms if (who := answerer(arm.settings))):
         yield "answers", f"The arms differ in who answered their questions: {answerers}."
 
@@ -82,6 +92,12 @@ def _answer_key(arms: Sequence[ArmResult]) -> Iterator[tuple[str, str]]:
     for arm in arms:
         if arm.saw_answer_key:
             yield "answer_key", f"{arm.name} saw the answer key, so its rate is a diagnostic, and no result."
+        elif arm.used_answer_key:
+            yield (
+                "answer_key",
+                f"{arm.name} used the answer key: it was told how the key judged its answers (feedback level "
+                f"{arm.feedback}), and could choose by that. Its rate is not one to expect in deployment.",
+            )
         if arm.trained_on:
             overlap = f"{len(arm.trained_on)} of its {counted(arm.tasks, 'task')}"
             yield "training", f"{arm.name} was trained on {overlap}, or on their duplicates: its rate is not held out."

@@ -143,6 +143,7 @@ class RunInfo(Value):
     suite: str | None = None
     suite_hash: str | None = None
     domain: str | None = None
+    verdict_version: int | None = None
     verifier: dict[str, JsonValue] = {}
     tools: dict[str, str] = {}
     libraries: dict[str, str] = {}

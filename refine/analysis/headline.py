@@ -66,8 +66,8 @@ def _from(arm: str, pair: PairResult) -> list[tuple[str, PairResult]]:
 
 
 def _caveat(arm: ArmResult, joint: str) -> str:
-    if arm.saw_answer_key:
-        return f"{joint} it saw the answer key"
+    if arm.key_use:
+        return f"{joint} it {arm.key_use}"
     if arm.settings.retries:
         return f"{joint} it only retried failures"
     return f"{joint} it was trained on {len(arm.trained_on)} of these tasks" if arm.trained_on else ""

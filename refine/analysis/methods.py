@@ -18,7 +18,6 @@ _SETTINGS = {
     "level": "prompt level",
     "seed": "seed",
     "max_tokens": "reply limit",
-    "feedback": "feedback level",
     "corpus": "corpus",
     "prompt_hash": "prompt hash",
     "file_hash": "file hash",
@@ -30,20 +29,25 @@ def methods(study: Study, arms: Sequence[ArmResult]) -> str:
     for arm in study.arms:
         setups.setdefault(_setup(arm.run), []).append(arm)
     sentences = []
+    results = {arm.name: arm for arm in arms}
     for setup, own in setups.items():
-        sentences.append(f"We evaluated {listed(map(_arm, own), _ALL)}{setup}")
-    sentences += [f"{arm.name} saw the answer key." for arm in arms if arm.saw_answer_key]
+        sentences.append(f"We evaluated {listed((_arm(arm, results[arm.name]) for arm in own), _ALL)}{setup}")
+    sentences += [f"{arm.name} {arm.key_use}." for arm in arms if arm.key_use]
+    if lifted := sum(arm.lifted_pins for arm in arms):
+        sentences.append(f"Version pins that the toolchain does not meet were lifted in {counted(lifted, 'answer')}.")
     sentences += [f"{arm.name} was optimized on {len(arm.trained_on)} of its tasks." for arm in arms if arm.trained_on]
     return " ".join([*sentences, *_answerers(arms), *_statistics(arms), *_marks(arms), _libraries()])
 
 
-def _arm(arm: StudyArm) -> str:
+def _arm(arm: StudyArm, result: ArmResult) -> str:
     settings, sizes = arm.settings, sorted({len(briefs) for briefs in arm.scored.values()}) or [0]
     given = [f"{words} {value}" for key, words in _SETTINGS.items() if (value := getattr(settings, key)) is not None]
     if settings.strategy == "recorded":
         given = [f"recorded replies with hash {settings.revision}"]
     elif settings.strategy != arm.name:
         given.insert(0, f"strategy {settings.strategy}")
+    if result.feedback:
+        given.append(f"feedback level {result.feedback}")
     if settings.memory is not None:
         given.append(f"memory {'on' if settings.memory else 'off'}")
     if settings.model and settings.temperature is None and arm.run.info.suite is not None:

@@ -44,6 +44,9 @@ class ArmSummary(Value):
     temperature: float | None = None
     level: int | None = None
     feedback: Level | None
+    """None for an arm that never asked for any."""
+    used_answer_key: bool = False
+    """Whether the strategy learnt in this run how the key judged its answers, as it does at every level but `build`."""
     saw_answer_key: bool = False
     """In this run, at the feedback level `policy`; or while it was optimized."""
     trained_on: tuple[str, ...] = ()
@@ -63,8 +66,12 @@ class ArmSummary(Value):
     causes: dict[str, int]
     """Of failed and undecided attempts, the most common first."""
     truncated: int
+    lifted_pins: int = 0
+    """Scored answers that were judged without a version pin of theirs."""
+    warned: int = 0
+    """Scored answers that a policy warned of."""
     notices: dict[str, int] = {}
-    """What the strategy reported of itself, with the number of attempts in which it did."""
+    """What the strategy reported of itself, and the verifier of an answer, with the number of attempts for each."""
     first_round_rate: float | None
     """None where no attempt had a second round or asked for feedback."""
     calls_per_task: float | None
@@ -77,6 +84,11 @@ class ArmSummary(Value):
     """With `NAME@k` for the drafts after k answers, where an attempt that stopped sooner keeps its last value."""
     marks: dict[str, Mark] = {}
     questions: Questions | None = None
+
+    @property
+    def key_use(self) -> str | None:
+        """What must be said of the answer key wherever the arm is ranked."""
+        return "saw the answer key" if self.saw_answer_key else "used the answer key" if self.used_answer_key else None
 
 
 class Summary(Value):
@@ -120,9 +132,13 @@ def summarize_arm(
     causes = Counter(brief.cause for brief in scored if brief.outcome != "pass" and brief.cause)
     is_audited = any(task.unsound is not None for task in tasks)
     sound = [(passes[task.id], samples[task.id]) for task in tasks if task.unsound is False and task.id in samples]
+    feedback = arm.feedback if any(brief.got_feedback for brief in briefs) else None
+    notices = Counter(said for brief in scored for said in {*brief.notices, *brief.verdict.notices})
     return ArmSummary(
-        **arm.model_dump(include={"name", "strategy", "model", "temperature", "level", "feedback"}),
-        saw_answer_key=arm.shown_the_key,
+        **arm.model_dump(include={"name", "strategy", "model", "temperature", "level"}),
+        feedback=feedback,
+        used_answer_key=feedback not in (None, "build"),
+        saw_answer_key=arm.saw_answer_key or feedback == "policy",
         trained_on=tuple(task for task in arm.trained_on if task in samples),
         tasks=len(samples),
         n=n,
@@ -136,7 +152,9 @@ def summarize_arm(
         errors=outcomes["error"],
         causes=dict(sorted(causes.items(), key=lambda item: (-item[1], item[0]))),
         truncated=sum(brief.truncated for brief in scored),
-        notices=dict(sorted(Counter(said for brief in scored for said in set(brief.notices)).items())),
+        lifted_pins=sum(bool(brief.verdict.lifted_pins) for brief in scored),
+        warned=sum(bool(brief.verdict.warnings) for brief in scored),
+        notices=dict(sorted(notices.items())),
         first_round_rate=(
             fmean(firsts[task] / count for task, count in samples.items())
             if any(brief.has_rounds for brief in scored)

@@ -69,8 +69,8 @@ def scores(arms: Sequence[ArmSummary]) -> Table:
 
 
 def _flag(table: Table, arm: ArmSummary) -> None:
-    if arm.saw_answer_key:
-        table.add_row(Text("  saw the answer key", style="bold red"))
+    if arm.key_use:
+        table.add_row(Text(f"  {arm.key_use}", style="bold red"))
     if arm.trained_on:
         table.add_row(Text(f"  trained on {len(arm.trained_on)} of {arm.tasks}", style="bold red"))
 
@@ -128,6 +128,10 @@ def _remarks(arm: ArmSummary) -> Iterator[str]:
         yield "causes: " + ", ".join(f"{cause} {count}" for cause, count in shown)
     if arm.truncated:
         yield f"{counted(arm.truncated, 'answer')} cut at the token limit (--max-tokens)"
+    if arm.lifted_pins:
+        yield f"{counted(arm.lifted_pins, 'answer')} had a version pin lifted (--keep-pins keeps them)"
+    if arm.warned:
+        yield f"{counted(arm.warned, 'answer')} drew a policy's warning, which fails nothing"
     for name, meaning in UNMARKED.items():
         if (mark := arm.marks.get(name)) and mark.true < mark.n:
             yield f"{mark.n - mark.true:,} of {counted(mark.n, name.partition('.')[0] + ' score')} {meaning}"

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @click.option("--clarify", flag_value=True, default=None, help="First ask you the few questions that matter most.")
 @click.option("--policy", type=click.Path(path_type=Path), help="A .rego file, or a folder of them.")
 @click.option("--query", help="The Rego query that is the policy's verdict, such as data.terraform.allow.")
-@feedback_option
+@feedback_option("rules")
 @corpus_option
 @click.option("-o", "--out", metavar="FILE|DIR", help="Where the program goes [default: standard output].")
 @click.option("--force", is_flag=True, help="Replace that file, or files in that folder.")

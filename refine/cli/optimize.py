@@ -9,8 +9,10 @@ import click
 import refine
 from refine.cli.ending import mlflow_hint
 from refine.cli.run_options import (
+    FEEDBACK_LEVELS,
     answers_option,
     corpus_option,
+    feedback_option,
     given,
     level_option,
     memory_option,
@@ -32,10 +34,11 @@ from refine.cli.verifier_options import verifier_options
 )
 @click.option("--folds", type=int, metavar="K", help="Give every task a held-out verdict, then refit on all tasks.")
 @click.option("--pass-fail", flag_value=True, default=None, help="Give no credit for the stage that a failure reached.")
+@feedback_option()
 @click.option(
-    "--feedback",
-    type=click.Choice(["build", "verdict", "rules", "policy"]),
-    help="How much of a training task's verdict the strategy and the optimizer may see [default: verdict].",
+    "--learn-from",
+    type=FEEDBACK_LEVELS,
+    help="How much of a training task's verdict the optimizer may see [default: rules].",
 )
 @click.option(
     "--show-references", flag_value=True, default=None, help="Show the reflection model a failed task's reference."

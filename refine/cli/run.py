@@ -39,7 +39,7 @@ from refine.cli.verifier_options import verifier_options
     metavar="N",
     help="The prompts' level of detail, where a suite has levels [default: 2]. Repeat it to compare.",
 )
-@feedback_option
+@feedback_option()
 @answers_option
 @memory_option
 @corpus_option

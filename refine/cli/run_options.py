@@ -95,11 +95,14 @@ level_option = click.option(
     "--level", type=click.IntRange(1, 3), metavar="N", help="The prompts' level of detail, where a suite has levels."
 )
 
-feedback_option = click.option(
-    "--feedback",
-    type=click.Choice(["build", "verdict", "rules", "policy"]),
-    help="How much of a verdict a strategy may see [default: verdict].",
-)
+FEEDBACK_LEVELS = click.Choice(["build", "verdict", "rules", "policy"])
+
+
+def feedback_option(default: str = "build, which hides the answer key") -> Callable[[Command], Command]:
+    return click.option(
+        "--feedback", type=FEEDBACK_LEVELS, help=f"How much of a verdict the strategy may see [default: {default}]."
+    )
+
 
 answers_option = click.option(
     "--answers",

@@ -12,7 +12,7 @@ from refine.answering.dialogue import Exchange
 from refine.answering.person import require_a_terminal
 from refine.console import notice
 from refine.errors import InputError
-from refine.feedback import Level
+from refine.feedback import Level, most_revealing
 from refine.generating.destination import Destination
 from refine.models.purse import Limits
 from refine.models.usage import Usage
@@ -39,7 +39,8 @@ class GenerateSettings(ModelEntry, Limits):
     task: Path | None = None
     policy: Path | None = None
     query: str | None = None
-    feedback: Level = "verdict"
+    feedback: Level = "rules"
+    """Nothing is under test here: the policy or the assertions are the user's own requirements."""
     corpus: Sources = ()
     verifier: VerifierSettings = Field(default={}, validate_default=True)
 
@@ -86,7 +87,7 @@ def generate(
     arm = Arm(
         name=chosen.strategy,
         strategy=chosen.strategy,
-        feedback=chosen.feedback,
+        feedback=most_revealing(chosen.feedback, "rules") if chosen.policy else chosen.feedback,
         model=chosen.model,
         answers=PERSON if asks(program) else None,
     )
@@ -132,5 +133,5 @@ def _result(record: Record, arm: Arm, bench: "Bench", name: str | None) -> Gener
         assert bench.domain.lay_out
         code, files = bench.domain.lay_out(bench.local, code, name)
     told = record.model_dump(include={"outcome", "stage", "cause", "error"})
-    told |= {"trained_on": bool(arm.trained_on), "saw_answer_key": arm.shown_the_key}
+    told |= {"trained_on": bool(arm.trained_on), "saw_answer_key": arm.saw_answer_key or arm.feedback == "policy"}
     return Generated(**told, files=files, code=code, rounds=record.rounds, dialogue=record.dialogue, usage=record.usage)

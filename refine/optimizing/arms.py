@@ -14,7 +14,7 @@ from refine.optimizing.tracking import track
 from refine.runner.bench import Bench
 from refine.runner.manifest import Arm, Manifest
 
-_NAMED = {"rollouts", "pass_fail", "show_references", "reflection_model"}
+_NAMED = {"rollouts", "pass_fail", "learn_from", "show_references", "reflection_model"}
 
 
 def optimized_arm(search: Search) -> Arm:

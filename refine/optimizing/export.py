@@ -27,7 +27,8 @@ def export(program: str | Path, *, request: str = REQUEST, domain: str | None = 
     spec = strategies.parse(str(program))
     saved = [read(file.path) for file in spec.saved()]
     kind = verifiers.domain(domain or (saved[0].domain if saved else "terraform"))
-    messages, is_whole = chat_messages(strategies.build(spec, kind.wording), kind, request)
+    target = next((each.target for each in saved if each.domain == kind.name), None)
+    messages, is_whole = chat_messages(strategies.build(spec, kind.wording), kind, request, target)
     if not is_whole:
         notice(
             "These messages are not the whole strategy. Its code also searches, checks or asks again, and may add "
@@ -38,10 +39,12 @@ def export(program: str | Path, *, request: str = REQUEST, domain: str | None = 
     return messages
 
 
-def chat_messages(program: dspy.Module, domain: Domain, request: str = REQUEST) -> tuple[dict[str, Messages], bool]:
-    """The messages, and whether sending them once is all that the program does."""
+def chat_messages(
+    program: dspy.Module, domain: Domain, request: str = REQUEST, target: str | None = None
+) -> tuple[dict[str, Messages], bool]:
+    """The messages, and whether sending them once is all that the program does. No `target` means the default one."""
     calls, is_whole = _rehearse(program.deepcopy(), domain, request)
-    adapter, messages = PlainAdapter(domain.language, domain.fence, domain.target(None)), {}
+    adapter, messages = PlainAdapter(domain.language, domain.fence, target or domain.target(None)), {}
     for name, predictor in predictors(program).items():
         blanks = {field: f"{{{{{field}}}}}" for field in predictor.signature.input_fields if field != "notes"}
         given = calls.get(name, blanks | ({"request": request} if "request" in blanks else {}))

@@ -13,7 +13,7 @@ from refine.errors import InputError
 from refine.models.usage import Usage
 from refine.optimizing.splits import Split
 from refine.optimizing.steps import Step
-from refine.runner.manifest import changes
+from refine.runner.manifest import changes, other_rules
 from refine.runner.records import Record
 from refine.values import Value, parse_stored
 
@@ -24,6 +24,7 @@ class Pins(Value):
     format: Literal[1] = 1
     settings: dict[str, JsonValue]
     splits: dict[str, Split]
+    verdict_version: int = 1
 
 
 class Entry(Value):
@@ -70,6 +71,8 @@ def opened(folder: Path, pins: Pins) -> Iterator[Journal]:
         journal = Journal(folder)
         if paid := [entry for entry in journal.entries if entry.is_finished]:
             stored = parse_stored(Pins, file.read_bytes(), str(file))
+            if stored.verdict_version != pins.verdict_version:
+                raise InputError(f"cannot resume {folder}: {other_rules(folder)}")
             before = dict(stored.settings)
             if not any(entry.reflection for entry in paid):  # A model that never gave a reply may be replaced.
                 before["reflection_model"] = pins.settings.get("reflection_model")

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
+from refine.feedback import Level
 from refine.models.settings import ModelSettings
 from refine.values import Value
 
@@ -21,6 +22,8 @@ class Method(Value):
     """For each fold. None takes the optimizer's default."""
     folds: int | None = Field(default=None, ge=2)
     pass_fail: bool = False
+    learn_from: Level = "rules"
+    """What the optimizer may see of a training task's verdict. It also sees all that the strategy does."""
     show_references: bool = False
     reflection_model: str | None = Field(default=None, min_length=1)
     reflection_api_base: str | None = None

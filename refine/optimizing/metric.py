@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from refine.budgets import clipped
 from refine.corpus import Corpus
-from refine.feedback import Feedback, Level, reveal
+from refine.feedback import Feedback, Level, looks_like_a_pass, reveal
 from refine.runner.records import Record
 from refine.task import Task
 from refine.verdict import Verdict
@@ -14,6 +14,7 @@ from refine.verifiers import Domain
 # However far a failure got, two of them are worth no more than one pass.
 _BEST_FAILURE = 0.5
 _TYPES, _SCHEMA_TOKENS, _EARLIER_TOKENS, _REFERENCE_TOKENS = 2, 400, 200, 1500
+_DOES_NOTHING = "The answer does nothing, so it earns nothing."
 _CUT_SHORT = {
     "CONTEXT_OVERFLOW": "The prompt was too long for the model's context.",
     "TRUNCATED": "The reply was cut at the token limit.",
@@ -32,8 +33,13 @@ class Metric:
     show_references: bool = False
 
     def score(self, record: Record) -> float:
-        """From 0 to 1. An undecided answer counts as one that failed at the same stage."""
-        if record.outcome == "pass" or (self.level == "build" and record.stage in self.domain.from_key_on):
+        """From 0 to 1. An undecided answer counts as one that failed at the same stage.
+
+        An answer that does nothing clears the early stages with no effort, so it gets no credit for them.
+        """
+        if record.scored_round is None or (verdict := record.rounds[record.scored_round].verdict).does_nothing:
+            return 0.0
+        if looks_like_a_pass(verdict, self.domain, self.level):
             return 1.0
         # Where an answer is no program, to be readable is no progress, and credit for it would pay for guessing.
         if self.pass_fail or not self.domain.has_programs or record.stage not in self.domain.stages:
@@ -46,6 +52,8 @@ class Metric:
         verdict = record.rounds[record.scored_round].verdict
         final = reveal(verdict, task, self.domain, self.level)
         parts = [final.text] if final.passed else self._failure(final, verdict, record.cause, task)
+        if verdict.does_nothing:
+            parts = [_DOES_NOTHING, *([] if final.passed else parts)]
         # A mistake that a later round mended is still one that a better instruction would have spared.
         first = reveal(record.rounds[0].verdict, task, self.domain, self.level, _EARLIER_TOKENS)
         if record.scored_round and not first.passed and first.text != final.text:

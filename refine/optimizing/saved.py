@@ -46,6 +46,8 @@ class Provenance(Value):
     suite: str
     domain: str = "terraform"
     level: int | None = None
+    target: str | None = None
+    """What its prompts said of the tools, after the instructions."""
     saw_answer_key: bool
     feedback: Level
     estimate: Estimate | None = None

@@ -12,6 +12,7 @@ import dspy
 from refine.analysis.wording import counted
 from refine.console import notice
 from refine.errors import InputError
+from refine.feedback import Level, most_revealing
 from refine.models.connection import connect
 from refine.models.settings import ModelSettings
 from refine.optimizing import splits
@@ -52,9 +53,9 @@ class Search:
     def __post_init__(self) -> None:
         if not self.program.predictors():
             raise InputError(f"{self.arm.strategy} has no predictor, so it has no prompt to optimize")
-        if self.arm.feedback == "build" and not domain(self.suite.domain).has_programs:
+        if self.learns_from == "build" and not domain(self.suite.domain).has_programs:
             raise InputError(
-                f"at the level build any readable answer to {self.suite.name} counts as right; use verdict"
+                f"at the level build any readable answer to {self.suite.name} counts as right; leave out --learn-from"
             )
         if self.method.show_references and not any(task.reference for task in self.suite.tasks):
             raise InputError(f"no task of {self.suite.name} has a reference to show; leave out --show-references")
@@ -69,8 +70,13 @@ class Search:
         return [self.model.settings, *filter(None, [self.reflecting])]
 
     @property
+    def learns_from(self) -> Level:
+        """The strategy's feedback is in its prompts, which the optimizer reads."""
+        return most_revealing(self.method.learn_from, self.arm.feedback or "build")
+
+    @property
     def sees_answer_key(self) -> bool:
-        return self.arm.feedback == "policy" or self.method.show_references
+        return self.learns_from == "policy" or self.method.show_references
 
     @property
     def held_out(self) -> dict[str, str]:
@@ -94,7 +100,7 @@ class Search:
 
     def pins(self, manifest: Manifest) -> Pins:
         settings = {
-            **self.method.model_dump(include={"optimizer", "folds", "pass_fail", "show_references"}),
+            **self.method.model_dump(include={"optimizer", "folds", "pass_fail", "learn_from", "show_references"}),
             "rollouts": self.method.budget,
             "reflection_model": self.reflecting and self.reflecting.model,
             **self.arm.model_dump(exclude={"name", "retries", "trained_on", "saw_answer_key"}),
@@ -105,7 +111,8 @@ class Search:
             # Another version may draw other batches, for which the journal has no rollouts.
             **{library: version(library) for library in ("dspy", "gepa")},
         }
-        return Pins(settings=settings, splits={fit.name: fit.split for fit in self.fits})
+        named = {fit.name: fit.split for fit in self.fits}
+        return Pins(settings=settings, splits=named, verdict_version=manifest.verdict_version)
 
     def run(self, bench: Bench, journal: Journal, folder: Path, out: Path) -> dict[str, Fitted]:
         """Each fit's program is saved in `folder` as soon as it is found. `out` is what a resume must be given."""
@@ -139,7 +146,8 @@ class Search:
             level=self.arm.level,
             trained_on={task.id: task.at(self.arm.level).prompt for task in self.suite.tasks if task.id in seen},
             saw_answer_key=self.sees_answer_key,
-            feedback=self.arm.feedback or "verdict",
+            feedback=self.learns_from,
+            target=self.arm.target,
             estimate=estimate,
         )
         save(folder / f"{fit.name}.json", program, provenance)
@@ -147,9 +155,7 @@ class Search:
     @contextmanager
     def _connected(self, bench: Bench, journal: Journal) -> Iterator[Means]:
         method, model, other = self.method, self.model, self.reflecting
-        metric = Metric(
-            bench.domain, self.arm.feedback or "verdict", bench.corpus, method.pass_fail, method.show_references
-        )
+        metric = Metric(bench.domain, self.learns_from, bench.corpus, method.pass_fail, method.show_references)
         with ExitStack() as stack:
             lm, reflection_lm = stack.enter_context(bench.connect(model)).lm, None
             if other and model.is_embedded and other.model == model.model:  # One copy of the weights serves both.

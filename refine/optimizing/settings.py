@@ -17,7 +17,7 @@ class Optimization(Method, ModelEntry, Limits):
     strategy: NameOrPath = "direct"
     level: PromptLevel | None = None
     corpus: Sources = ()
-    feedback: Level = "verdict"
+    feedback: Level = "build"
     answers: str = "model"
     memory: bool = False
     verifier: VerifierSettings = Field(default={}, validate_default=True)

@@ -43,6 +43,7 @@ class Bench:
         self.verifier, self.local = self._running.enter_context(open_verifiers(self.domain, suite, settings))
         self._respondents = self._running.enter_context(closing(Respondents(self.domain, self.local, self.purse)))
         self._tasks = {task.id: task for task in suite.tasks}
+        self.target = self.domain.target(self.verifier.pins) or None
         self._sources, self._opening = sources, threading.Lock()
         self._corpus: Corpus | None = None
         self.servers = Servers(self.domain, self.verifier, self.corpus)

@@ -19,6 +19,9 @@ from refine.verdict import Outcome
 @dataclass(frozen=True, slots=True)
 class BriefVerdict:
     outcome: Outcome
+    lifted_pins: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,7 @@ class Brief:
     truncated: bool = False
     error: str | None = None
     rounds: tuple[BriefRound, ...] = ()
+    scored_round: int | None = None
     dialogue: tuple[BriefExchange, ...] = ()
     notices: tuple[str, ...] = ()
     usage: BriefUsage = BriefUsage()
@@ -74,9 +78,19 @@ class Brief:
         return self.stage if self.outcome == "fail" and self.stage else self.outcome
 
     @property
+    def verdict(self) -> BriefVerdict:
+        """That of the scored answer."""
+        is_scored = self.scored_round is not None and self.scored_round in range(len(self.rounds))
+        return self.rounds[self.scored_round or 0].verdict if is_scored else BriefVerdict(self.outcome)
+
+    @property
+    def got_feedback(self) -> bool:
+        return any(each.feedback is not None for each in self.rounds)
+
+    @property
     def has_rounds(self) -> bool:
         """Whether it gave a second answer, or asked for feedback."""
-        return len(self.rounds) > 1 or any(each.feedback is not None for each in self.rounds)
+        return len(self.rounds) > 1 or self.got_feedback
 
     def passes_without(self, last: str | None) -> bool:
         """To fail at the last stage, or be undecided there, it had to clear all the others."""

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, field_validator
 
+from refine.console import notice
 from refine.feedback import Level
 from refine.models.pace import Pace
 from refine.models.purse import Limits
@@ -76,9 +77,19 @@ class Experiment(Limits):
     models: tuple[ModelEntry, ...] = Field(min_length=1)
     levels: tuple[PromptLevel, ...] = ()
     corpus: Sources = ()
-    feedback: Level = "verdict"
+    feedback: Level = "build"
     answers: str = "model"
     memory: bool = False
     metrics: Sources = ()
     samples: int = Field(default=1, ge=1)
     verifier: VerifierSettings = Field(default={}, validate_default=True)
+
+    def without_twins(self) -> "Experiment":
+        """A strategy that is listed both bare and with the default level spelt out is one arm, which runs once."""
+        kept = []
+        for entry in self.strategies:
+            if entry.feedback == self.feedback and entry.model_copy(update={"feedback": None}) in self.strategies:
+                notice(f"{entry.strategy} is listed twice at the feedback level {self.feedback}, and runs once.")
+            else:
+                kept.append(entry)
+        return self.model_copy(update={"strategies": tuple(kept)})

@@ -44,7 +44,7 @@ def load_experiment(file: Path | None, given: Mapping[str, Any]) -> Experiment:
             check_known(experiment.suite)
     if toml and experiment.tasks and "tasks" not in given:
         _check_tasks(toml, experiment)
-    return experiment
+    return experiment.without_twins()
 
 
 def _check_tasks(toml: TomlFile, experiment: Experiment) -> None:

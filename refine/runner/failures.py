@@ -8,7 +8,7 @@ from refine.console import notice
 from refine.errors import InputError, unknown
 from refine.optimizing.saved import read
 from refine.runner.folder import RunFolder
-from refine.runner.manifest import Arm, Manifest
+from refine.runner.manifest import VERDICT_VERSION, Arm, Manifest, other_rules
 from refine.runner.records import read_records
 from refine.runner.source import settings_of, suite_of
 from refine.strategy_files import SavedFile
@@ -29,6 +29,8 @@ class Failures:
         if not folder.arms():
             raise InputError(f"{folder.path} is not a run's folder: it has no run.json")
         manifest = folder.manifest()
+        if manifest.verdict_version != VERDICT_VERSION:
+            raise InputError(f"cannot go on from {folder.path}: {other_rules(folder.path)}")
         if not (domain := verifiers.domain(manifest.domain)).has_policies:
             raise InputError(f"inject shows a model its task's policy, and {domain.name} tasks have none")
         arm, hidden = _repair_arm(manifest, name), domain.hidden_stages

@@ -52,6 +52,9 @@ class RunFolder:
         entries = (parse_stored(TaskEntry, line, str(file)) for _, line in whole_lines(file))
         return {entry.id: entry for entry in entries}
 
+    def contents(self) -> Contents:
+        return Contents(self.manifest(), list(self.tasks().values()))
+
     def append(self, record: Record) -> None:
         append_line(self.records, record.model_dump_json())
 
@@ -63,7 +66,7 @@ class RunFolder:
                 f"cannot use {self.path} as the run's folder: {nearest} is not a folder that can be written"
             )
         if (self.path / "run.json").exists():
-            return resumed(Contents(self.manifest(), list(self.tasks().values())), now, self.records)
+            return resumed(self.contents(), now, self.records)
         if self.records.exists() or (self.path / "tasks.jsonl").exists():
             raise InputError(f"{self.path} holds records.jsonl or tasks.jsonl but no run.json. Choose another --out")
         return None

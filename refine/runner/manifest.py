@@ -2,10 +2,12 @@
 
 import hashlib
 import platform
+import shlex
 import uuid
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, JsonValue
@@ -17,6 +19,9 @@ from refine.verifiers import Verifier, domain
 from refine.verifiers.settings import VerifierSettings, deciding
 
 _LIBRARIES = ("refine", "dspy", "litellm", "mlflow")
+
+VERDICT_VERSION = 2
+"""Of the rules by which replies are read and judged. Raise it in a release that changes any verdict."""
 
 
 class Arm(Value):
@@ -34,6 +39,8 @@ class Arm(Value):
     feedback: Level | None = None
     revision: str | None = None
     """The weights of an embedded model, or the hash of replies made elsewhere."""
+    target: str | None = None
+    """What every prompt said of the tools and hosts."""
     prompt_hash: str | None = None
     """Of the strategy's instructions and demonstrations."""
     file_hash: str | None = None
@@ -52,10 +59,6 @@ class Arm(Value):
     """Whether such a program was optimized with policies or references in view."""
     named_now: str | None = Field(default=None, exclude=True)
     """The strategy as a resume names it, whose files may have moved. Never stored."""
-
-    @property
-    def shown_the_key(self) -> bool:
-        return self.saw_answer_key or self.feedback == "policy"
 
 
 class TaskEntry(Value):
@@ -94,6 +97,7 @@ class Origin(Value):
     name: str
     folder: str
     suite_hash: str
+    verdict_version: int = 1
     verifier: dict[str, JsonValue]
     tools: dict[str, str]
 
@@ -108,6 +112,7 @@ class Manifest(Value):
     """Of the tasks in `tasks.jsonl`."""
     domain: str
     stages: tuple[str, ...]
+    verdict_version: int = 1
     verifier: dict[str, JsonValue]
     """The settings that can change a verdict."""
     tools: dict[str, str]
@@ -119,6 +124,7 @@ class Manifest(Value):
 
     def differences(self, now: "Manifest") -> Iterator[str]:
         """What would make new records incomparable with this run's. New arms and metrics are no difference."""
+        yield from changes({"verdict_version": self.verdict_version}, {"verdict_version": now.verdict_version})
         yield from changes({"suite": self.suite, **self.verifier}, {"suite": now.suite, **now.verifier})
         yield from changes(self.tools, now.tools)
         both = self.metrics.keys() & now.metrics.keys()
@@ -144,10 +150,19 @@ def describe(name: str, suite: Suite, settings: VerifierSettings, verifier: Veri
         suite_hash=suite_hash([TaskEntry.of(task) for task in suite.tasks]),
         domain=suite.domain,
         stages=kind.stages,
+        verdict_version=VERDICT_VERSION,
         verifier=deciding(settings, kind.settings),
         tools=verifier.pins,
         libraries={"python": platform.python_version(), **{library: version(library) for library in _LIBRARIES}},
         arms=tuple(disclosed(arm, suite) for arm in arms),
+    )
+
+
+def other_rules(folder: Path) -> str:
+    """Why nothing can be added to a folder of another `verdict_version`, and what to do instead."""
+    return (
+        "another release made its verdicts, by other rules. To judge its answers by this one's, run "
+        f"`refine rejudge {shlex.quote(str(folder))}`; for new attempts, choose another --out"
     )
 
 

@@ -113,6 +113,7 @@ def _ways(
 ) -> Iterator[Way]:
     for model in experiment.models:
         settings = {**model.settings.model_dump(), "revision": revision_of(model), "corpus": bench.corpus_digest}
+        settings["target"] = bench.target
         for level, (entry, (spec, program, memory)) in product(levels, zip(experiment.strategies, built, strict=True)):
             answers = answers_for(program, entry.answers or experiment.answers, suite)
             own = {"level": level, "feedback": entry.feedback or experiment.feedback, "answers": answers}

@@ -99,7 +99,7 @@ def _require_its_own(folder: RunFolder, source: RunFolder, before: Manifest) -> 
 
 def _following(before: Manifest, now: Manifest, source: RunFolder) -> Manifest:
     """The arms, and the libraries that asked the model, are the source's."""
-    judged_by = ("id", "name", "created", "suite", "suite_hash", "verifier", "tools")
+    judged_by = ("id", "name", "created", "suite", "suite_hash", "verdict_version", "verifier", "tools")
     origin = Origin(folder=str(source.path), **before.model_dump(include=set(Origin.model_fields)))
     libraries = {**before.libraries, "refine": now.libraries["refine"]}
     update = {name: getattr(now, name) for name in judged_by}

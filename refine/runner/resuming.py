@@ -1,13 +1,13 @@
 """What a resume may change, and what the folder then says of itself."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from refine.console import notice
 from refine.errors import InputError
-from refine.runner.manifest import Manifest, TaskEntry, suite_hash
-from refine.runner.records import read_heads, read_records
+from refine.runner.manifest import Manifest, TaskEntry, other_rules, suite_hash
+from refine.runner.records import Key, read_heads, read_records
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ def resumed(stored: Contents, now: Contents, records: Path) -> Contents | None:
     """Both together, or None if the run starts afresh. It writes nothing, and refuses what would mix results."""
     heads, known = read_heads(records), {task.id: task for task in stored.tasks}
     scored = {key.arm for key, (_, outcome, _) in heads.items() if outcome != "error"}
+    if stored.manifest.verdict_version != now.manifest.verdict_version and scored:
+        raise InputError(f"cannot resume {records.parent}: {other_rules(records.parent)}")
     before = _binding(stored.manifest, now.manifest, scored, tried={key.arm for key in heads})
     before = before.model_copy(update={"metrics": _binding_metrics(before, now.manifest, records)})
     changed = [f"task {task.id} has changed" for task in now.tasks if known.get(task.id, task).hash != task.hash]
@@ -33,6 +35,28 @@ def resumed(stored: Contents, now: Contents, records: Path) -> Contents | None:
         raise InputError(f"cannot resume {records.parent}: {differences[0]}{more}. Choose another --out")
     notice(f"Nothing in {records.parent} was scored, so it starts afresh with the new settings.")
     return None
+
+
+def is_finished_under_other_rules(stored: Contents, now: Contents, records: Path, keys: Iterable[Key]) -> bool:
+    """Whether another release made every attempt that is asked for. Showing its table then mixes nothing."""
+    if stored.manifest.verdict_version == now.manifest.verdict_version:
+        return False
+    heads, known = read_heads(records), {task.id: task for task in stored.tasks}
+    if not all(key in heads and heads[key][1] != "error" for key in keys):
+        return False
+    # The same command meant other defaults there, and told the model no target.
+    was = {arm.name: arm.model_dump(include={"feedback", "target"}) for arm in stored.manifest.arms}
+    arms = (
+        arm.model_copy(update=was.get(arm.name, {}) | ({} if arm.feedback == "build" else {"feedback": arm.feedback}))
+        for arm in now.manifest.arms
+    )
+    verifier = now.manifest.verifier | {k: v for k, v in stored.manifest.verifier.items() if k == "ignore_pins"}
+    same = {"arms": tuple(arms), "verifier": verifier, "verdict_version": stored.manifest.verdict_version}
+    return (
+        not any(stored.manifest.differences(now.manifest.model_copy(update=same)))
+        and now.manifest.metrics.keys() <= stored.manifest.metrics.keys()
+        and all(_still_audited(task, known) == known.get(task.id) for task in now.tasks)
+    )
 
 
 def _binding_metrics(stored: Manifest, now: Manifest, records: Path) -> dict[str, str]:

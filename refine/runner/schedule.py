@@ -12,11 +12,11 @@ from refine.errors import SystemFault
 from refine.metrics.panel import Panel
 from refine.metrics.scores import Scores
 from refine.runner.folder import RunFolder
-from refine.runner.manifest import Manifest, TaskEntry
+from refine.runner.manifest import Manifest, TaskEntry, other_rules
 from refine.runner.pending import Pending
 from refine.runner.progress import Progress
 from refine.runner.records import Key, Record, read_heads
-from refine.runner.resuming import Contents
+from refine.runner.resuming import Contents, is_finished_under_other_rules
 from refine.runner.threads import as_finished
 from refine.task import Task
 from refine.tracking.spans import Span
@@ -63,6 +63,10 @@ class Work:
 
 def carry_out(work: Work, folder: RunFolder) -> Summary:
     wanted = work.contents
+    keys = (key for batch in work.batches for key in batch.keys)
+    if folder.arms() and is_finished_under_other_rules(folder.contents(), wanted, folder.records, keys):
+        notice(f"Nothing is left to do in {folder.path}, but {other_rules(folder.path)}.")
+        return summarize(folder)
     with folder.writing(wanted.manifest, wanted.tasks) as manifest:
         tracker, out = Tracker(folder, manifest), shlex.quote(str(work.out or folder.path))
         try:

@@ -24,6 +24,8 @@ def suite_of(manifest: Manifest, given: str | Path | None, tasks: Sequence[str])
 def settings_of(manifest: Manifest, given: VerifierSettings) -> VerifierSettings:
     """The run's settings, under those given."""
     stored = {**manifest.verifier, "toolchain": manifest.tools.get("toolchain")}
+    if manifest.verdict_version == 1:  # Pins were kept there unless the user lifted them, so that was no choice.
+        stored.pop("ignore_pins", None)
     return VerifierSettings.model_validate({**stored, **given.model_dump(exclude_unset=True)}, extra="ignore")
 
 

@@ -26,6 +26,9 @@ def totals(arm: ArmSummary, among: Sequence[ArmSummary]) -> dict[str, float]:
     }
     if any(each.first_round_rate is not None for each in among):
         values["first_round_rate"] = arm.rate if arm.first_round_rate is None else arm.first_round_rate
+    for name in ("lifted_pins", "warned"):
+        if any(getattr(each, name) for each in among):
+            values[name] = getattr(arm, name)
     if any(each.trained_on for each in among):
         values["trained_on"] = len(arm.trained_on)
     for name, mark in arm.marks.items():

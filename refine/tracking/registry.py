@@ -43,4 +43,4 @@ def _templates(saved: Saved, program_file: Path) -> dict[str, Messages] | dict[s
         program = strategies.build(strategies.Spec(str(program_file)), domain.wording)
     except InputError:  # Its strategy is the user's own code, and only that knows the inputs.
         return {name: str(prompt) for name, prompt in saved.predictors.items()}
-    return chat_messages(program, domain)[0]
+    return chat_messages(program, domain, target=saved.target)[0]

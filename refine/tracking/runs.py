@@ -8,7 +8,7 @@ from mlflow.entities import Metric, Param, RunInfo
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
 
-from refine.analysis.summary import Summary
+from refine.analysis.summary import ArmSummary, Summary
 from refine.runner.folder import RunFolder
 from refine.runner.manifest import Manifest
 from refine.runner.records import Record, read_records
@@ -48,6 +48,7 @@ class Runs:
                 run = self.child(arm.name)
                 points = analysed(results[arm.name], list(results.values())) if arm.name in results else {}
                 points |= {(name, 0): value for name, value in totals(arm, summary.arms).items()}
+                self._disclose(run, arm)
                 self._log_changes(run, arm.name, points)
                 self._log_tasks(run, arm.name)
                 self._end(run, complete, arm.errors)
@@ -66,12 +67,10 @@ class Runs:
             arm = self._arms[name]
             settings = arm.model_copy(update={"trained_on": ()}).digest()
             tags = {"refine.arm": name, "refine.settings": settings, MLFLOW_PARENT_RUN_ID: self._parent.run_id}
-            if warning := _warning(arm.shown_the_key, trained=not self._tasks.keys().isdisjoint(arm.trained_on)):
-                tags["warning"] = warning
             # An arm that met only errors may have changed since, and MLflow's parameters cannot.
             if name in self._found and self._found[name].data.tags.get("refine.settings") not in (None, settings):
                 self._client.delete_run(self._found.pop(name).info.run_id)
-            parameters = arm.model_dump(exclude={"name", "trained_on", "saw_answer_key"})
+            parameters = arm.model_dump(exclude={"name", "feedback", "trained_on", "saw_answer_key"})
             self._children[name] = self._run(name, tags, {**self._shared, **parameters})
         return self._children[name]
 
@@ -91,6 +90,14 @@ class Runs:
             params = [Param(name, value[:MAX_PARAM_VAL_LENGTH]) for name, value in given.items()]
             self._client.log_batch(run.info.run_id, params=params)
         return run.info
+
+    def _disclose(self, run: RunInfo, arm: ArmSummary) -> None:
+        """Only its records show whether an arm asks for feedback, so this waits until it has figures to rank."""
+        if arm.feedback:
+            self._client.log_param(run.run_id, "feedback", arm.feedback)
+        trained = not self._tasks.keys().isdisjoint(self._arms[arm.name].trained_on)
+        if warning := "; ".join(filter(None, [arm.key_use, "trained on tasks of this run" if trained else None])):
+            self._client.set_tag(run.run_id, "warning", warning)
 
     def _log_changes(self, run: RunInfo, arm: str, points: Points) -> None:
         """A metric's history can only be added to, so a value that stands is not logged again."""
@@ -127,8 +134,3 @@ class Runs:
 
     def _prompt(self, record: Record) -> str:
         return self._tasks[record.task].prompt_at(record.level) if record.task in self._tasks else ""
-
-
-def _warning(saw_answer_key: bool, *, trained: bool) -> str:
-    warnings = {"saw the answer key": saw_answer_key, "trained on tasks of this run": trained}
-    return "; ".join(text for text, applies in warnings.items() if applies)

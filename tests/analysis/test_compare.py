@@ -134,6 +134,24 @@ def test_runs_are_never_merged_and_are_compared_on_the_tasks_that_they_share(tmp
     assert [arm.name for arm in refine.compare(first, second, arms=["y/run: direct"]).arms] == ["y/run: direct"]
 
 
+def told(arm, n):
+    return {"rounds": [ROUND | {"feedback": "No."}]}
+
+
+def test_only_arms_that_asked_for_feedback_can_differ_in_it(tmp_path):
+    levels = {"a": {"feedback": "build"}, "b": {"feedback": "policy"}}
+    idle = refine.compare(write_run(tmp_path / "idle", {"a": "--", "b": "+-"}, settings=levels))
+    assert (kinds(idle), [(arm.feedback, arm.key_use) for arm in idle.arms]) == (set(), [(None, None)] * 2)
+    assert "feedback" not in idle.methods
+    asking = refine.compare(write_run(tmp_path / "asking", {"a": "--", "b": "+-"}, settings=levels, record=told))
+    assert kinds(asking) == {"feedback", "answer_key"}
+
+
+def test_arms_that_were_told_different_targets_get_a_warning(tmp_path):
+    settings = {"a": {"model": "m"}, "b": {"model": "m", "target": "The target is Terraform 1.9.8."}}
+    assert kinds(refine.compare(write_run(tmp_path, {"a": "--", "b": "+-"}, settings=settings))) == {"target"}
+
+
 @pytest.mark.parametrize(
     ("kind", "verdicts", "change"),
     [
@@ -142,7 +160,8 @@ def test_runs_are_never_merged_and_are_compared_on_the_tasks_that_they_share(tmp
         ("policy_rule", "+-", {"verifier": {"policy_rule": "iac-eval"}}),
         ("verifier", "+-", {"verifier": {"policy_rule": "strict", "ignore_pins": True}}),
         ("suite", "+-", {"task": lambda n: {"hash": "mended"}}),
-        ("feedback", "+-", {"settings": {"b": {"feedback": "rules"}}}),
+        ("verifier", "+-", {"verdict_version": 1}),
+        ("answer_key", "+-", {"settings": {"b": {"feedback": "rules"}}, "record": told}),
         ("training", "+-", {"settings": {"b": {"trained_on": ["task-0"]}}}),
         ("answer_key", "+-", {"settings": {"b": {"saw_answer_key": True}}}),
         ("rejudged", "+-", {"rejudged_from": ORIGIN, "record": lambda arm, n: {"rounds": [ROUND, ROUND]}}),

@@ -194,7 +194,7 @@ def test_replies_made_elsewhere_are_scored_with_no_server(tmp_path, monkeypatch)
         (["run", "--suite", "ops", "--strategy", "ask-freely"], "ops has none"),
         (["run", "--suite", "ops", "--metric", "bleu"], "ops has none"),
         (["run", "--suite", "ops", "--time-limit", "5"], "another domain's"),
-        (["optimize", "gepa", "--suite", "ops", "--feedback", "build"], "use verdict"),
+        (["optimize", "gepa", "--suite", "ops", "--learn-from", "build"], "leave out --learn-from"),
         (["optimize", "gepa", "--suite", "ops", "--show-references"], "no task of ops has a reference"),
         (["generate", "A pod", "--domain", "ops"], "use `refine ask`"),
     ],

@@ -112,7 +112,17 @@ def test_no_request_holds_a_test_task_before_the_test_or_any_answer_key(optimize
     before, after = model.requests[:calls], model.requests[calls:]
     assert not any(text in request.text for request in before for text in held_out)
     assert after and all(any(text in request.question for text in held_out) for request in after)
-    assert not any(re.search("MARK_|planned_values", request.text) for request in model.requests)
+    assert not any(re.search("MARK_(POLICY|REFERENCE)|planned_values", request.text) for request in model.requests)
+    told = [request for request in model.requests if "MARK_RULE_MESSAGE" in request.text]
+    assert told and all(map(is_reflection, told))
+    assert (result.optimized.feedback, result.optimized.key_use) == ("build", None)
+
+
+def test_an_optimizer_can_be_kept_from_the_failed_rules(optimize, model):
+    model.script = lambda request: "Be careful." if is_reflection(request) else FAILS_OPA
+    result = optimize(learn_from="verdict", rollouts=4, limit=3)
+    assert result.reflections and not any("MARK_" in request.text for request in model.requests)
+    assert read(result.program).feedback == "verdict"
 
 
 def test_the_answer_key_of_training_tasks_is_shown_on_request_and_recorded(optimize, model):

@@ -31,6 +31,17 @@ def test_the_policy_reaches_the_model_only_at_its_level_and_the_reference_never(
 
 
 @pytest.mark.parametrize("name", NAMES)
+def test_every_prompt_states_the_target(attempt, model, name):
+    play = agent(turn(LOOK_UP), answer=FAILS_OPA)
+    model.script = lambda request: structured(request) or play(request)
+    attempt(name)
+    assert model.requests
+    assert all(
+        "Terraform 1.15.5 with version 6.46.0 of the AWS provider" in each.messages[0] for each in model.requests
+    )
+
+
+@pytest.mark.parametrize("name", NAMES)
 def test_an_optimizer_can_copy_change_and_save_it(name, tmp_path):
     seed = strategies.build(strategies.parse(name))
     tuned = seed.deepcopy()

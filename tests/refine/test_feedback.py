@@ -56,3 +56,12 @@ def test_the_types_at_fault_come_from_the_diagnostics():
     )
     feedback = reveal(Verdict(outcome="fail", stage="validate", diagnostics=diagnostics), TASK, DOMAIN, "build")
     assert feedback.types == ("aws_vpc", "data.aws_ami")
+
+
+@pytest.mark.parametrize("level", ["build", "verdict"])
+def test_an_added_policys_messages_are_told_without_a_hint_of_the_tasks_own(level):
+    alone = Verdict(outcome="fail", stage="opa", failed_rules=("ADDED",), added_rules=("ADDED",))
+    both = Verdict(outcome="fail", **KEY | {"failed_rules": ("RULE", "ADDED")}, added_rules=("ADDED",))
+    told = reveal(both, TASK, DOMAIN, level)
+    assert told == reveal(alone, TASK, DOMAIN, level)
+    assert "ADDED" in told.text and told.repairable and not told.passed

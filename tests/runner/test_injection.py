@@ -13,7 +13,8 @@ from tests.tuned import CURE, write_tuned
 
 def test_only_policy_failures_are_retried_once_with_the_policy_and_once_without(run, model, tmp_path, capsys):
     model.script = lambda request: {"a": GOOD, "b": queues.FAILS_PLAN}.get(task_of(request), FAILS_OPA)
-    first = run(strategies=["repair(rounds=2)", {"strategy": "repair", "feedback": "build"}], limit=5, temperature=0.3)
+    ways = ["repair(rounds=2)", {"strategy": "repair", "feedback": "build"}]
+    first = run(strategies=ways, feedback="verdict", limit=5, temperature=0.3)
     ordinary = {request.question for request in model.requests}
     before, model.requests = records(first.folder), []
     model.script = lambda request: GOOD if "MARK_POLICY_TEXT" in request.text or task_of(request) == "c" else FAILS_OPA

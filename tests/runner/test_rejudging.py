@@ -19,7 +19,7 @@ def _no_mlflow(_no_settings_of_the_developer, monkeypatch):
 def test_a_mended_policy_changes_every_round_and_nothing_that_the_model_did(run, model, tmp_path, capsys):
     first = {"a": FAILS_OPA, "b": GOOD, "c": Reply(FAILS_VALIDATE, "length")}
     model.script = lambda request: GOOD if is_repair(request) and task_of(request) == "a" else first[task_of(request)]
-    source = run(strategies=["direct", "repair(rounds=2)"], limit=3).folder
+    source = run(strategies=["direct", "repair(rounds=2)"], feedback="verdict", limit=3).folder
     old = records(source)
     broken = {
         **old[0],

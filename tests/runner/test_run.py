@@ -38,7 +38,7 @@ def test_table_records_and_mlflow_agree_on_every_count(run, model, capsys):
     first = [queues.FAILS_EXTRACT, FAILS_VALIDATE, queues.FAILS_PLAN, FAILS_OPA, queues.UNDECIDED]
     replies = dict(zip(queues.TASKS, first, strict=True))
     model.script = lambda request: GOOD if is_repair(request) and task_of(request) < "e" else replies[task_of(request)]
-    summary = run(strategies=["direct", "repair"], limit=5)
+    summary = run(strategies=["direct", "repair"], feedback="verdict", limit=5)
     conclude(summary, as_json=False)
 
     expected = {"direct": [1, 1, 1, 1, 0, 1, 0], "repair": [0, 0, 0, 0, 4, 1, 0]}
@@ -79,8 +79,8 @@ def test_repair_quotes_the_diagnostic_and_records_every_round(run, model):
 @pytest.mark.parametrize(
     ("settings", "marks", "calls"),
     [
-        ({"feedback": "build"}, set(), 3),
-        ({}, set(), 4),
+        ({}, set(), 3),
+        ({"feedback": "verdict"}, set(), 4),
         ({"feedback": "rules"}, {"MARK_RULE_MESSAGE"}, 4),
         ({"feedback": "policy"}, {"MARK_RULE_MESSAGE", "MARK_POLICY_TEXT"}, 4),
     ],

@@ -28,9 +28,9 @@ def sweep(run, model, tmp_path):
 def test_each_arm_is_asked_with_its_own_model_temperature_and_level(sweep, model, capsys):
     model.script = lambda request: GOOD if request.body["model"] == "big" and request.body["temperature"] else FAILS_OPA
     ways = ["repair(rounds=2)", {"strategy": "repair(rounds=2)", "feedback": "build"}]
-    sweep(strategies=ways, model="openai/small", temperature=0)
+    sweep(strategies=ways, feedback="verdict", model="openai/small", temperature=0)
     model.requests.clear()
-    summary = sweep(strategies=ways, models=["openai/big", "openai/small"], temperatures=[0, 0.5])
+    summary = sweep(strategies=ways, feedback="verdict", models=["openai/big", "openai/small"], temperatures=[0, 0.5])
     assert {arm.name.removeprefix("repair(rounds=2)"): (arm.passed, arm.usage.calls) for arm in summary.arms} == {
         "": (0, 2),
         " [build]": (0, 1),
@@ -95,7 +95,7 @@ def student(request):
     return "## Thought\nEnough.\n\n## Action\nfinish()" if "Make one tool call" in request.text else GOOD
 
 
-@pytest.mark.parametrize(("study", "arms", "tasks"), [("core-study", 9, 3), ("iac-eval-study", 5, 1)])
+@pytest.mark.parametrize(("study", "arms", "tasks"), [("core-study", 9, 3), ("iac-eval-study", 6, 1)])
 @pytest.mark.usefixtures("whole_verifier")
 def test_a_study_runs_all_its_arms_once_a_model_is_named(
     warm_verifier, model, tmp_path, capsys, monkeypatch, study, arms, tasks
@@ -110,6 +110,7 @@ def test_a_study_runs_all_its_arms_once_a_model_is_named(
     assert status == 0, errors
     made = records(tmp_path / "out")
     assert [record["outcome"] for record in made] == ["pass"] * arms * tasks
-    assert ("build" in {record["feedback"] for record in made}) == (study == "core-study")
+    published = "verdict" if study == "core-study" else "policy"
+    assert {record["feedback"] for record in made} == {"build", published}
     assert ({"gepa(react)", "simba(direct)"} <= {record["arm"] for record in made}) == (study == "core-study")
     assert len(list(tmp_path.glob("out/optimized/*/fold-*.json"))) == (6 if study == "core-study" else 0)

@@ -15,6 +15,7 @@ from refine.optimizing.saved import Saved
 from refine.runner.manifest import Manifest, TaskEntry
 from refine.runner.records import Record
 from refine.values import parse_stored
+from tests.command_line import refine_command
 from tests.lessons import CURE, teachable
 
 STORED = Path(__file__).with_name("format-1")
@@ -65,3 +66,37 @@ def test_an_experiment_file_runs_a_saved_program(run, model, tmp_path):
     summary = refine.run(copy / "study.toml", strategies=[copy / "tuned/program.json"], **model.settings)
     assert (summary.arms[0].passed, summary.unsound) == (3, ("t02",))
     assert all(CURE in request.messages[0] for request in model.requests)
+
+
+def test_a_finished_run_shows_its_table_and_takes_no_new_verdict(run, model, tmp_path, capsys):
+    copy = shutil.copytree(STORED, tmp_path / "copy")
+    before = {file: file.read_bytes() for file in (copy / "run").iterdir()}
+    (arm, _) = json.loads(before[copy / "run/run.json"])["arms"]
+    settings = {"out": copy / "run", "model": arm["model"], "api_base": arm["api_base"]}
+    assert [arm.passed for arm in refine.run(copy / "study.toml", **settings).arms] == [1, 3]
+    assert "refine rejudge" in capsys.readouterr().err
+    for more in ({"samples": 2}, {"strategies": ["cot"]}, {"seed": 1}):
+        with pytest.raises(refine.InputError, match=r"cannot resume .*`refine rejudge "):
+            refine.run(copy / "study.toml", **settings, **more)
+    with pytest.raises(refine.InputError, match="`refine rejudge "):
+        refine.inject(copy / "run", suite=copy / "lessons")
+    with pytest.raises(refine.InputError, match="`refine rejudge "):
+        refine.optimize("gepa", suite=copy / "lessons", out=copy / "tuned", **model.settings)
+    assert not model.requests and all(file.read_bytes() == content for file, content in before.items())
+
+
+@pytest.mark.parametrize(("folder", "passed"), [("run", [1, 3]), ("tuned", [0, 1])])
+def test_a_run_is_judged_again_by_todays_rules(run, tmp_path, folder, passed):
+    assert "outdated" in {each.kind for each in refine.compare(STORED / folder).warnings}
+    again = refine.rejudge(STORED / folder, suite=STORED / "lessons", out=tmp_path / "again")
+    assert [arm.passed for arm in again.summary.arms] == passed
+    found = refine.compare(tmp_path / "again")
+    assert "outdated" not in {each.kind for each in found.warnings}
+    assert found.runs[0].verifier["ignore_pins"] is True
+
+
+@pytest.mark.usefixtures("tracked")
+def test_runs_and_optimizations_can_be_tracked(project, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(project)
+    status, printed, _ = refine_command(capsys, "track", shutil.copytree(STORED, tmp_path / "copy"))
+    assert (status, "Runs in MLflow: 2. Optimizations: 1." in printed) == (0, True)

@@ -7,7 +7,7 @@ from refine.analysis.sheet import Number, Span
 
 def flags(arm: ArmResult) -> list[str]:
     """What must be said wherever the arm is shown."""
-    key = ["saw the answer key"] if arm.saw_answer_key else []
+    key = [arm.key_use] if arm.key_use else []
     return key + ([f"trained on {len(arm.trained_on)} of {arm.tasks}"] if arm.trained_on else [])
 
 

@@ -30,6 +30,8 @@ def scores(comparison: Comparison) -> Sheet:
         columns["calls a task"] = [number(arm.calls_per_task, ".1f") for arm in arms]
     if len({arm.level for arm in arms}) > 1 and not all(f"level {arm.level}" in arm.name for arm in arms):
         columns["level"] = [number(arm.level) for arm in arms]
+    if any(arm.lifted_pins for arm in arms):
+        columns["pins lifted"] = [number(arm.lifted_pins) for arm in arms]
     if any(arm.feedback for arm in arms):
         columns["feedback"] = [arm.feedback or "-" for arm in arms]
     rows: Rows = tuple(zip(*columns.values(), strict=True))
