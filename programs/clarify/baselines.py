@@ -61,7 +61,7 @@ class AskFreely(dspy.Module):
     def proposals(self, request: str, draft: str, count: int) -> list[str]:
         """Of each reply its first question, unless that has been asked."""
         replies = [self.wonder(request=request, answers=transcript(), draft=draft).question for _ in range(count)]
-        lines = (reply.rpartition("</think>")[2].partition("?") for reply in replies)
+        lines = (reply.partition("?") for reply in replies)
         texts = [before.rpartition("\n")[2].strip() + mark for before, mark, _ in lines if mark]
         asked = refine.attempt().dialogue
         return [
@@ -99,9 +99,7 @@ class AskBestOfN(AskConsistently):
         numbered = {str(number): text for number, text in enumerate(dict.fromkeys(proposals), 1)}
         listing = "\n".join(f"{number}. {text}" for number, text in numbered.items())
         reply = self.rank(request=request, answers=transcript(), questions=listing).number
-        if chosen := next(
-            (numbered[n] for n in re.findall(r"\d+", reply.rpartition("</think>")[2]) if n in numbered), ""
-        ):
+        if chosen := next((numbered[n] for n in re.findall(r"\d+", reply) if n in numbered), ""):
             return chosen
         refine.attempt().notice("the model named no best question, so the first was asked")
         return proposals[0]

@@ -37,11 +37,10 @@ class _Reply(BaseModel):
 
 def read_candidate(reply: str, provider: ProviderSchema, notice: Callable[[str], None]) -> Specification:
     """Of JSON anywhere in the reply, or else of a program: small models often write one anyway."""
-    text = reply.rpartition("</think>")[2]
-    if len(text) > _LONGEST:
+    if len(reply) > _LONGEST:
         raise Malformed("it was far too long")
-    found = _from_json(text)
-    if found is None and (code := extract(text)):
+    found = _from_json(reply)
+    if found is None and (code := extract(reply)):
         found = written(to_text(code))
     if found is None or not found.resources:
         raise Malformed("it held no specification")

@@ -38,7 +38,7 @@ def model_respondent(task: Task, lm: dspy.LM, meter: Meter, question: Question) 
 
 def yes_or_no(reply: str) -> Answer | None:
     """Its first word, or a last line that is nothing else. "No doubt" and "yes and no" are neither."""
-    text = reply.rpartition("</think>")[2].strip().casefold()
+    text = reply.strip().casefold()
     first = re.match(r"\W*(?:answer\W+)?(yes|no)\b[*_\"']*(?:[.,!:;\n]|\s[-–—]|$)", text)
     found = first or re.fullmatch(r"\W*(?:answer\W+)?(yes|no)\W*", text.rpartition("\n")[2][:100])
     return None if not found else "yes" if found[1] == "yes" else "no"

@@ -17,6 +17,7 @@ from refine.errors import SystemFault
 from refine.metrics.metric import Means, Metric, NoScore
 from refine.models.connection import connect
 from refine.models.meter import Meter
+from refine.reasoning import without_reasoning
 from refine.runner.bench import revision_of
 from refine.runner.experiment import ModelEntry
 from refine.runner.records import Record
@@ -99,7 +100,7 @@ class Judge(Metric):
                 with suppress(OSError, sqlite3.Error):  # A full disk must not cost the verdict.
                     self._replies.set(key, stored, retry=True)
         reply, is_cut = json.loads(stored)
-        return reply, is_cut
+        return without_reasoning(reply), is_cut  # The cache outlives releases, and may hold a reply as it came.
 
     def _ask(self, system: str, user: str, meter: Meter) -> tuple[str, bool]:
         """A meter of its own keeps the call out of the arm's usage."""

@@ -11,7 +11,7 @@ from dspy.clients.call_result import response_text
 from dspy.lm15 import Message, Response
 
 from refine.models import structured
-from refine.models.sections import heading, split_sections
+from refine.models.sections import heading, markers_on_own_lines, split_sections
 
 Signature = type[dspy.Signature]
 Fields = dict[str, Any]
@@ -39,7 +39,7 @@ class PlainAdapter(dspy.ChatAdapter):
         if schema is None or len(signature.output_fields) > 1 or not _is_plain(signature):
             return completions
         (name,) = signature.output_fields
-        replies = [structured.document(str(completion[name])) for completion in completions]
+        replies = [str(completion[name]).strip() for completion in completions]
         for reply in replies:
             if why := structured.misfit(reply, schema):
                 raise dspy.AdapterParseError(type(self).__name__, signature, reply, f"The reply is unusable: {why}")
@@ -60,7 +60,7 @@ class PlainAdapter(dspy.ChatAdapter):
 
     def parse(self, signature: Signature, completion: str) -> Fields:
         if not _is_plain(signature):
-            return super().parse(signature, completion)
+            return super().parse(signature, markers_on_own_lines(completion))
         outputs = signature.output_fields
         return {
             name: text if outputs[name].annotation is str else dspy.Reasoning(content=text)

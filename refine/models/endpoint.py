@@ -4,24 +4,29 @@ import json
 from dataclasses import asdict, replace
 
 import dspy
+from dspy.clients.call_result import response_text
 from dspy.lm15 import Request, Response
 
 from refine.console import notice
 from refine.errors import SystemFault
 from refine.models import faults, reading, structured
 from refine.models.caller import Caller
-from refine.models.meter import Meter
+from refine.models.meter import Meter, Reply
 from refine.models.settings import ModelSettings
+from refine.reasoning import is_monologue, starts_in_reasoning, without_reasoning
 
 _MENDS = {reading.PROMPT_CUT: ". Give it a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH)"}
 
 
 class Endpoint:
-    """Any thread may call it. A fault is raised as DSPy's own error, and kept on the attempt's meter."""
+    """Any thread may call it. A fault is raised as DSPy's own error, and kept on the attempt's meter.
+
+    No caller sees reasoning in a response's text. The meter keeps the reply as it came.
+    """
 
     def __init__(self, caller: Caller, settings: ModelSettings) -> None:
         self._caller, self._settings = caller, settings
-        self._took_schema = False
+        self._took_schema = self._template_opens_reasoning = False
         self._told: dict[str, object] = {}
         self._outside_attempts = Meter()
 
@@ -35,10 +40,12 @@ class Endpoint:
         schema, serialized = structured.schema_of(request), _serialized(request)
         try:
             kept = meter.replies.take(serialized) if meter.replies else None
-            response, usage = kept or self._caller.call(request, len(serialized))
+            raw, usage = kept or self._caller.call(request, len(serialized))
+            reply, notices = self._read(raw)
+            response = reading.with_text(raw, reply.text)
             # Replayed, a reply that ignores its schema would stop the run even once the server is mended.
             if meter.replies and not kept and not (schema and structured.ignoring(response, schema)):
-                meter.replies.keep(serialized, response, usage)
+                meter.replies.keep(serialized, raw, usage)
         except SystemFault as fault:
             meter.fault = fault
             raise dspy.LMError(str(fault)) from None
@@ -49,8 +56,8 @@ class Endpoint:
             if schema and structured.is_refusal(error, accepted_before=self._took_schema):
                 meter.fault = faults.explain_refusal(error, self._settings, meter.fault)
             raise dspy.LMError(str(meter.fault)) from None
-        notices = reading.notices(request, response)
-        meter.add(usage, reading.shortfall(response), notices)
+        notices += reading.notices(request, raw)
+        meter.add(usage, reply, notices)
         for message in notices:
             self._tell_once(message, message + _MENDS.get(message, ""))
         if schema and not reading.is_filtered(response):
@@ -65,6 +72,17 @@ class Endpoint:
     def close(self) -> None:
         """No further request is sent. Those in flight are not waited for."""
         self._caller.close()
+
+    def _read(self, response: Response) -> tuple[Reply, list[str]]:
+        """Where the chat template opens the reasoning, a reply that is cut in it has no mark at all."""
+        raw, reasoning, notices = response_text(response) or "", reading.reasoning_of(response), []
+        text = without_reasoning(raw)
+        if starts_in_reasoning(raw):
+            self._template_opens_reasoning = True
+        is_unmarked = response.finish_reason == "length" and text and text == raw and not reasoning
+        if is_unmarked and (self._template_opens_reasoning or is_monologue(raw)):
+            text, notices = "", [reading.CUT_IN_REASONING]
+        return Reply(text, raw, reasoning, reading.shortfall(response, text)), notices
 
     def _tell_once(self, subject: str, message: str) -> None:
         mine = object()

@@ -11,6 +11,7 @@ from refine.files import storable_text
 
 PROMPT_CUT = "the server counted far fewer prompt tokens than were sent, so it may have cut the prompt"
 REPLY_CUT = f"a reply was over the limit of {limits.REPLY_BYTES:,} characters, and its end was dropped"
+CUT_IN_REASONING = "a cut reply had no mark that ends reasoning, and was taken to be all reasoning"
 
 # The ends of a reply that the server broke off, as OpenRouter, vLLM and DeepSeek name them. DSPy reads each as `stop`.
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
@@ -55,15 +56,28 @@ def is_filtered(response: Response) -> bool:
     return refuses or response.finish_reason == "content_filter"
 
 
-def shortfall(response: Response) -> str | None:
-    """The cause of a failure of this reply, where that lies in how it ended."""
+def with_text(response: Response, text: str) -> Response:
+    """The response with `text` in place of its own."""
+    if text == (response_text(response) or ""):
+        return response
+    others = tuple(part for part in response.message.parts if not isinstance(part, TextPart))
+    return replace(response, message=replace(response.message, parts=(*others, TextPart(text))))
+
+
+def reasoning_of(response: Response) -> str:
+    """The reasoning that the server returned in a field of its own."""
+    return "".join(part.text for part in response.message.parts if isinstance(part, ThinkingPart))
+
+
+def shortfall(response: Response, text: str) -> str | None:
+    """The cause of a failure of this reply, where that lies in how it ended. `text` is without its reasoning."""
     if is_filtered(response):
         return "CONTENT_FILTER"
     if response.finish_reason == "length":
         return "TRUNCATED"
     reasoned = response.usage.reasoning_tokens or any(isinstance(part, ThinkingPart) for part in response.message.parts)
-    is_silent = not (response_text(response) or "").strip() and not response.tool_calls
-    return "REASONING_ONLY" if reasoned and is_silent else None
+    is_silent = not text.strip() and not response.tool_calls
+    return "REASONING_ONLY" if is_silent and (reasoned or (response_text(response) or "").strip()) else None
 
 
 def notices(request: Request, response: Response) -> list[str]:

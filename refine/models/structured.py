@@ -21,11 +21,6 @@ def schema_of(request: Request) -> Schema | None:
     return schema
 
 
-def document(reply: str) -> str:
-    """The reply without the reasoning that a server may leave before it."""
-    return (reply if reply.lstrip().startswith("{") else reply.split("</think>", 1)[-1]).strip()
-
-
 def misfit(reply: str, schema: Schema) -> str | None:
     """How the reply breaks the schema, or None if it fits."""
     try:
@@ -39,7 +34,7 @@ def ignoring(response: Response, schema: Schema) -> str | None:
     for change in response.adaptations:
         if change.field == "config.response_format" and change.action == "dropped":
             return "the provider's API does not apply a JSON Schema"
-    reply = document(response_text(response) or "")
+    reply = (response_text(response) or "").strip()
     if response.finish_reason != "stop" or not reply:
         return None
     try:

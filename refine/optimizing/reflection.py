@@ -107,8 +107,8 @@ def _cut(value: Any, tokens: int) -> Any:
 
 
 def _said(reply: str) -> str:
-    """Without the model's reasoning, finished or not, and without a plain fence around the whole."""
-    text = reply.rpartition("</think>")[2].partition("<think>")[0].strip()
+    """Without a plain fence around the whole."""
+    text = reply.strip()
     fenced = re.fullmatch(r"```(?:text|markdown)?\n(.*)```", text, re.DOTALL)
     return fenced[1].strip() if fenced and "```" not in fenced[1] else text
 

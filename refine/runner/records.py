@@ -24,6 +24,11 @@ class Round(Value):
     """One answer that was judged."""
 
     reply: str
+    """The text that was judged: the strategy's answer."""
+    raw: str | None = None
+    """The model's whole reply, with its reasoning and its other outputs; None where that is `reply`."""
+    reasoning: str | None = None
+    """What the server returned in a field of its own."""
     truncated: bool = False
     verdict: Verdict
     feedback: str | None = None

@@ -14,7 +14,7 @@ from refine.feedback import Feedback, reveal
 from refine.mcp.servers import Servers
 from refine.models.adapter import PlainAdapter
 from refine.models.faults import EndpointFault
-from refine.models.meter import Meter
+from refine.models.meter import Meter, Reply
 from refine.models.purse import OutOfBudget
 from refine.models.replies import Replies
 from refine.runner.blame import EARLIER, blamed
@@ -131,8 +131,9 @@ class Rollout:
             return index
         self._calls_judged = self._meter.usage.calls
         with self.recorder.step("verify", {"answer": answer}) as outputs:
+            source = self._meter.source_of(answer) or Reply(answer, answer, "", None)
             try:
-                index = self._rounds.judge(answer, shortfall=self._meter.shortfall)
+                index = self._rounds.judge(answer, source.raw, source.reasoning, shortfall=source.shortfall)
             except SystemFault as fault:
                 self._verifier_fault = fault
                 raise

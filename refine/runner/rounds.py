@@ -25,13 +25,16 @@ class Rounds:
         reply = storable_text(reply)
         return next((index for index in reversed(range(len(self.judged))) if self.judged[index].reply == reply), None)
 
-    def judge(self, reply: str, *, shortfall: str | None = None) -> int:
+    def judge(self, reply: str, raw: str = "", reasoning: str = "", *, shortfall: str | None = None) -> int:
         """Add a round and return its index. A text is verified once, however often it is given."""
         reply = storable_text(reply)
         earlier = self.find(reply)
         verdict = self._verifier.verify(self._task, reply) if earlier is None else self.judged[earlier].verdict
         self._shortfalls[len(self.judged)] = shortfall
-        self.judged.append(Round(reply=reply, truncated=shortfall == "TRUNCATED", verdict=verdict))
+        whole, is_cut = raw if raw and raw != reply else None, shortfall == "TRUNCATED"
+        self.judged.append(
+            Round(reply=reply, raw=whole, reasoning=reasoning or None, truncated=is_cut, verdict=verdict)
+        )
         if verdict.outcome == "error":
             raise SystemFault(f"the verifier broke: {' '.join(map(str, verdict.diagnostics)) or verdict.cause}")
         return len(self.judged) - 1

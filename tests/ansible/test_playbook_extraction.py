@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from refine.errors import InputError
 from refine.verifiers.ansible.answers import lay_out, read_answer
-from refine.verifiers.ansible.extract import MAIN, beside, extract, to_text
+from refine.verifiers.ansible.extract import MAIN, beside, extract, read_reply, to_text
 
 PLAY = """\
 - name: Greet
@@ -166,3 +166,32 @@ def test_a_folder_is_read_as_its_one_playbook_and_the_files_beside_it(tmp_path):
 def test_the_playbook_is_laid_out_under_the_name_asked_for():
     code = to_text({MAIN: PLAY, "a.j2": TEMPLATE})
     assert lay_out(code, "site.yml") == (code, {"site.yml": PLAY, "a.j2": TEMPLATE})
+
+
+BROKEN = PLAY.replace("dest:", "to:")
+
+
+@pytest.mark.parametrize(
+    ("reply", "reading"),
+    [
+        (fenced(PLAY), None),
+        (f"{fenced(PLAY)}Your original playbook was:\n{fenced(DRAFT)}", "Left fence 2: a draft or an earlier version."),
+        (f"{fenced(PLAY)}If you want every host, here is the full version:\n{fenced(DRAFT)}", "Left fence 2: optional"),
+        (f"{fenced(PLAY)}## Optional\nIt is slower.\n\nAll hosts:\n{fenced(DRAFT)}", "Left fence 2: optional"),
+        (f"{fenced(PLAY)}Si prefieres todos los hosts:\n{fenced(DRAFT)}", "Left fence 2: optional"),
+        (f"{fenced(README + README)}Corrected playbook:\n{fenced(PLAY)}", "Left fence 1: replaced by fence 2."),
+        (f"{fenced(PLAY)}To override it, in `group_vars/web.yml`:\n" + fenced("a: 1\n"), "fence 2: example values"),
+        (fenced(BROKEN) + "Oops:\n" + fenced("-  to: /etc/motd\n+  dest: /etc/motd\n", "diff"), "fences 1 and 2."),
+        (fenced(BROKEN) + "The corrected task:\n" + fenced(PLAY.partition("tasks:\n")[2]), "Took fences 1 and 2."),
+        (f"analysisTry:\n{fenced(DRAFT)}assistantfinal{fenced(PLAY)}<think>{fenced(DRAFT)}", None),
+    ],
+)
+def test_the_playbook_on_offer_is_taken_and_the_choice_is_told(reply, reading):
+    files, said = read_reply(reply)
+    assert files == {MAIN: PLAY}
+    assert reading in said if reading else said is None
+
+
+def test_an_optional_version_of_a_template_does_not_replace_it():
+    reply = f"{fenced(PLAY)}motd.j2:\n{fenced(TEMPLATE)}If you prefer a short motd.j2:\n" + fenced("{{ a }}\n")
+    assert extract(reply) == {MAIN: PLAY, "templates/motd.j2": TEMPLATE}

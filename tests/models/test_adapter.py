@@ -19,9 +19,7 @@ def _plainly(model):
 
 
 @pytest.mark.parametrize("module", [dspy.Predict, dspy.ChainOfThought])
-@pytest.mark.parametrize(
-    "reply", [Reply("```hcl\nx = 1\n```"), Reply("```hcl\nx =", "length"), Reply(""), Reply(None), Reply("</think>")]
-)
+@pytest.mark.parametrize("reply", [Reply("```hcl\nx = 1\n```"), Reply("```hcl\nx =", "length"), Reply(""), Reply(None)])
 def test_any_reply_is_the_answer_after_one_call(model, module, reply):
     model.script = lambda request: reply
     assert module(refine.Write)(request="a queue").answer == (reply.content or "")
@@ -59,3 +57,34 @@ def test_sections_come_back_in_any_order(texts, order):
     names = ["next_thought", "plan", "answer"]
     reply = "\n".join(f"{heading(names[index])}\n{texts[index]}" for index in order)
     assert split_sections(reply, names) == dict(zip(names, texts, strict=True))
+
+
+@pytest.mark.parametrize(
+    "between",
+    ["## Answer\n", " ### Final answer\n", "**Answer:** ", " Answer:\n", "## Answer", "[[ ## answer ## ]]"],
+)
+def test_a_heading_or_marker_needs_no_newline_before_it(model, between):
+    code = '```hcl\nx = "## Answer" # [[ ## reasoning ## ]]\n```'
+    model.script = lambda request: f"## Reasoning\n```hcl\ny = 1\n```\nNo.{between}{code}[[ ## completed ## ]]"
+    prediction = dspy.ChainOfThought(refine.Write)(request="a queue")
+    assert (str(prediction.reasoning), prediction.answer) == ("```hcl\ny = 1\n```\nNo.", code)
+
+
+def test_typed_outputs_are_read_after_reasoning_and_from_markers_on_one_line(model):
+    said = "[[ ## why ## ]]Two and one.[[ ## count ## ]]3[[ ## completed ## ]]"
+    model.script = lambda request: f"[THINK]\n[[ ## count ## ]]\n4\n[/THINK]{said}"
+    prediction = dspy.Predict("request -> why, count: int")(request="How many?")
+    assert (prediction.why, prediction.count) == ("Two and one.", 3)
+
+
+def test_a_direct_call_of_the_model_gets_no_reasoning(model):
+    model.script = lambda request: "analysisNo? It has one.assistantfinalYes"
+    assert dspy.settings.lm("Is there a queue?") == ["Yes"]
+
+
+def test_a_reply_cut_in_reasoning_that_the_template_opened_has_no_answer(model):
+    draft = "One queue:\n```hcl\nx = 1\n```\nBut"
+    replies = [Reply(f"Okay, the user wants a queue. {draft}", "length"), Reply(draft, "length")]
+    replies += ["Hm.\n</think>\nDone.", Reply(draft, "length")]
+    model.script = lambda request: replies.pop(0)
+    assert [dspy.Predict(refine.Write)(request="a queue").answer for _ in range(4)] == ["", draft, "Done.", ""]

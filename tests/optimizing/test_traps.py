@@ -58,7 +58,7 @@ def test_a_broken_reflection_model_is_an_error_and_never_the_seed(optimize, mode
 
 
 def test_a_cut_reflection_is_drawn_again_and_reasoning_never_becomes_the_instruction(optimize, model, capsys):
-    replies = iter([*[Reply("<think>Perhaps", "length")] * (TRIES - 1), f"<think>So.</think>\n```\n{CURE}\n```"])
+    replies = iter([*[Reply("<think>Perhaps", "length")] * (TRIES - 1), f"[THINK]So.[/THINK]```\n{CURE}\n```"])
     model.script = lambda request: next(replies) if is_reflection(request) else teachable(request)
     result = optimize(rollouts=4, limit=3)
     assert read(result.program).predictors["write"].instructions == CURE

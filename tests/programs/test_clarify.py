@@ -74,7 +74,6 @@ def test_another_model_may_answer_and_one_that_evades_is_an_error(run, model):
     [
         ("**Yes**", "yes"),
         ("no, it has none", "no"),
-        ("<think>yes?</think>No", "no"),
         ("It has one.\nAnswer: yes.", "yes"),
     ]
     + [(evasion, None) for evasion in ("No doubt it does", "Yes and no.", "Nothing", "")],

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from refine.verifiers.fences import fences, without_reasoning
+from refine.verifiers.fences import fences
 
 
 def bodies(text):
@@ -23,10 +23,15 @@ def test_marks_inside_a_heredoc_close_nothing():
     assert bodies(f"```hcl\n{body}\n```") == [("hcl", body)]
 
 
-def test_reasoning_is_dropped_whether_it_opens_or_ends():
-    assert without_reasoning("<think>draft</think>answer") == "answer"
-    assert without_reasoning("draft</think>answer") == "answer"
-    assert without_reasoning("<think>a draft that was cut off") == ""
+def test_prose_or_the_next_fence_may_follow_the_closing_marks():
+    first, second = fences("```hcl\na\n```### outputs.tf\n```hcl\nb\n```")
+    assert (first.body, second.heading, second.body) == ("a", "### outputs.tf", "b")
+    assert bodies("```hcl\na\n``````sh\nb\n```") == [("hcl", "a"), ("sh", "b")]
+
+
+def test_a_fence_knows_the_headings_above_it():
+    text = "# A\n## B\n```\n# no\n```\nDone.## C\n**D**\n```\nb\n```"
+    assert [fence.titles for fence in fences(text)] == [("A", "B"), ("A", "C", "D")]
 
 
 LINES = st.lists(st.text(alphabet='abc {}="#', max_size=12), min_size=1, max_size=4).map("\n".join)

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from refine.verifiers import offers
 from refine.verifiers.fences import Fence, fences
+from refine.verifiers.offers import Role
 from refine.verifiers.program import MARKER
 
 _KEY = r"""^[ \t]*+(?:-[ \t]*+)?["']?(?:{})["']?[ \t]*+:"""
@@ -28,7 +31,6 @@ _LABEL = re.compile(
     re.MULTILINE,
 )
 _SHELLS = ("sh", "bash", "shell", "console")
-_LEAD = 300
 _JINJA = ("jinja", "jinja2", "j2")
 _WRITTEN = re.compile(
     rf"""^cat (?=[^\n]{{0,200}}?> *+{_NAME}\s)[^\n<]*+<< *+["']?(\w++)[^\n]*+\n((?:(?!cat .*<<).*+\n)*?)\2$""",
@@ -40,22 +42,39 @@ _EXAMPLE = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Piece:
     text: str
     names: tuple[str, ...] = ()
     """The files that the reply may mean it to be, the likeliest first."""
     lead: str = ""
     """The end of the prose between the last fence and its own."""
-    tag: str = ""
+    fence: Fence | None = None
+    role: Role = Role.PLAIN
 
     @property
+    def tag(self) -> str:
+        return self.fence.tag if self.fence else ""
+
+    @property
+    def is_diff(self) -> bool:
+        return bool(self.fence and offers.is_diff(self.fence))
+
+    @cached_property
+    def lines(self) -> frozenset[str]:
+        return offers.lines_of(self.text) - {"---", "..."}
+
+    @cached_property
+    def is_abridged(self) -> bool:
+        return offers.is_abridged(re.sub(r"(?m)^\.\.\.$", "", self.text))  # At the margin, dots end a document.
+
+    @cached_property
     def first_line(self) -> str:
         """The first that is not blank, a comment or the start of a document."""
-        lines = (line.strip() for line in self.text.split("\n"))
-        return next((line for line in lines if line and not line.startswith(("#", "---", "%YAML"))), "")
+        found = re.search(r"(?m)^[^\S\n]*+(?!#|---|%YAML)(\S.*)", self.text)
+        return found[1].strip() if found else ""
 
-    @property
+    @cached_property
     def is_playbook(self) -> bool:
         if _COMMAND.match(self.first_line):
             return False
@@ -70,7 +89,7 @@ class Piece:
 
     @property
     def is_example(self) -> bool:
-        return bool(_EXAMPLE.search(self.lead))
+        return bool(_EXAMPLE.search(self.lead)) or self.role in offers.ASIDES
 
     @property
     def is_template(self) -> bool:
@@ -86,17 +105,13 @@ class Piece:
 
 
 def pieces(text: str) -> Iterator[Piece]:
-    read = 0
+    shared = None
     for fence in fences(text):
-        lead = ""
-        if fence.heading and (at := text.find(fence.heading, read)) >= 0:
-            lead = re.split("```|~~~", text[max(read, at - _LEAD) : at])[-1] + fence.heading[-_LEAD:]
-            read = at + len(fence.heading)
-        # Past the body, so that the next heading is not found inside it.
-        for line in fence.body.split("\n"):
-            read = max(read, text.find(line, read) + len(line))
-        lead = re.split(r"\n(?=#+ )", lead)[-1]
-        yield from (replace(piece, lead=lead, tag=fence.tag) for piece in _pieces(fence))
+        lead, role = re.split(r"\n(?=#+ )", fence.lead)[-1], offers.role_of(fence, shared or ())
+        for piece in [Piece(fence.body)] if offers.is_diff(fence) else _pieces(fence):
+            if shared is None and role is not Role.DRAFT and piece.is_playbook:
+                shared = fence.titles
+            yield replace(piece, lead=lead, fence=fence, role=role)
 
 
 def _pieces(fence: Fence) -> list[Piece]:

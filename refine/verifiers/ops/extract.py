@@ -4,11 +4,13 @@ import ast
 import contextlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from pydantic import JsonValue
 
-from refine.verifiers.fences import fences, without_reasoning
+from refine.verifiers import offers
+from refine.verifiers.fences import Fence, answer_text, fences
+from refine.verifiers.offers import Role
 
 _KEY = re.compile(r"""(?:\{\s*+["']?answer["']?|["']answer["'])\s*+:\s*+""", re.IGNORECASE)
 _END = re.compile(r"""\s*+(?:,?\s*+(?:\}|/[/*]|#|$)|,\s*+["']?\w++["']?\s*+:)""")
@@ -18,17 +20,43 @@ _UNREADABLE = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 _MOST = 50
 
 
+def read_reply(reply: str) -> tuple[list[JsonValue], str | None]:
+    """The answers as `answers` gives them, and which fences were taken where there was a choice."""
+    text = answer_text(reply).strip()
+    every = list(fences(text))
+    found, reading = _offered(every, _keyed)
+    found = found or list(_keyed(text))
+    if not found:
+        found, reading = _offered(every, _bare) if every else (list(_bare(text)), None)
+    return list({written(value): value for value in found}.values()), reading
+
+
 def answers(reply: str) -> list[JsonValue]:
     """Each different one. Those in fences count before those in prose. More than one is a hedge."""
-    text = without_reasoning(reply).strip()
-    bodies = [fence.body.strip() for fence in fences(text)]
-    found = [value for body in bodies for value in _keyed(body)] or list(_keyed(text))
-    found = found or [value for body in bodies or [text] for value in _bare(body)]
-    return list({written(value): value for value in found}.values())
+    return read_reply(reply)[0]
 
 
 def written(value: JsonValue) -> str:
     return json.dumps({"answer": value})
+
+
+def _offered(every: list[Fence], read: Callable[[str], Iterator[JsonValue]]) -> tuple[list[JsonValue], str | None]:
+    """A draft is left, and so is what a correction follows. An alternative stays, so that a hedge is seen as one."""
+    taken: dict[int, list[JsonValue]] = {}
+    drafts: dict[int, list[JsonValue]] = {}
+    left: dict[int, str] = {}
+    for fence in every:
+        if not (values := list(read(fence.body.strip()))):
+            continue
+        role = offers.role_of(fence)
+        if role is Role.CORRECTION:
+            left |= dict.fromkeys(taken, offers.replaced_by(fence.number))
+            taken = {}
+        (drafts if role is Role.DRAFT else taken)[fence.number] = values
+    if taken:
+        left |= dict.fromkeys(drafts, Role.DRAFT.value)
+    taken = taken or drafts
+    return [value for values in taken.values() for value in values], offers.reading(taken, left)
 
 
 def _keyed(text: str) -> Iterator[JsonValue]:

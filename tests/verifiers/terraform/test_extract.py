@@ -50,6 +50,15 @@ def test_broken_code_is_handed_on_as_written():
     assert extract(fenced(QUEUE + QUEUE)) == {"main.tf": QUEUE + QUEUE}
 
 
+def test_fences_in_the_comments_and_strings_of_a_file_are_part_of_it():
+    for notes in (
+        "# ```hcl\n# a {}\n# ```\n",
+        f"/*\n{fenced(TOPIC)}*/\n",
+        f"locals {{\n  a = <<E\n{fenced(TOPIC)}E\n}}\n",
+    ):
+        assert extract(notes + QUEUE + notes) == {"main.tf": notes + QUEUE + notes}
+
+
 def test_steps_are_joined():
     assert extract(f"First:\n{fenced(VARIABLE)}Then:\n{fenced(TOPIC)}") == {"main.tf": f"{VARIABLE}\n{TOPIC}"}
 

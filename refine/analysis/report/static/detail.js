@@ -4,17 +4,23 @@ const pre = (text) => el("pre", {}, text);
 const titled = (title, body) => body.length && [el("h3", {}, title), body];
 const outcomeOf = (verdict) => [verdict.outcome, verdict.stage, verdict.cause].filter(Boolean).join(" · ");
 
-function roundPanel(record, { verdict, reply, feedback, truncated }, n) {
+function roundPanel(record, { verdict, reply, raw, reasoning, feedback, truncated }, n) {
   return [
     el("h3", {}, `Round ${n + 1}: ${outcomeOf(verdict)}`, record.scored_round === n && " (scored)"),
     truncated && el("p", { class: "warning" }, "Cut at the token limit."),
+    verdict.reading && el("p", { class: "note" }, verdict.reading),
+    verdict.lifted_pins.length && el("p", { class: "note" }, `Lifted pins: ${verdict.lifted_pins.join("; ")}`),
+    verdict.notices.map((text) => el("p", { class: "note" }, text)),
     listing(verdict),
+    verdict.warnings.map((text) => el("p", { class: "warning" }, `Warning: ${text}`)),
     verdict.failed_rules.length &&
       el("p", {}, `Failed ${verdict.stage === "assert" ? "assertions" : "rules"}: ${verdict.failed_rules.join(", ")}`),
     n && el("details", { open: "" }, el("summary", {}, `Changes since round ${n}`),
       diff(record.rounds[n - 1].verdict.code, verdict.code)),
     feedback && folded("Feedback given", pre(feedback)),
-    folded("Raw reply", pre(reply)),
+    reasoning && folded("Reasoning, as the server returned it", pre(reasoning)),
+    folded("Raw reply", pre(raw ?? reply)),
+    raw && folded("Answer, as judged", pre(reply)),
   ];
 }
 
