@@ -26,9 +26,10 @@ def read(path: Path) -> Suite | None:
 
 
 def _task(folder: Path, prompt: str) -> Task:
+    checks = read_code(folder / "checks.rego", limits.POLICY_BYTES)
     return Task(
         id=composed(folder.name),
         prompt=read_code(folder / prompt, limits.PROMPT_BYTES).strip(),
-        policy=Policy(modules={"checks.rego": read_code(folder / "checks.rego", limits.POLICY_BYTES)}),
+        policy=Policy(modules={"checks.rego": checks}, convention="all-true"),
         reference=read_code(folder / "main.tf", limits.REPLY_BYTES),
     )

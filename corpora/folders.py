@@ -11,7 +11,7 @@ from refine import limits
 from refine.console import notice
 from refine.errors import InputError
 from refine.files import composed, entries, files_under, read_bytes, read_code
-from refine.policies import DATA, REGO, has_suffix, policy_files, read_data, read_modules
+from refine.policies import DATA, REGO, has_suffix, policy_files, read_data, read_modules, with_data
 from refine.task import Policy, Suite, Task
 
 _TASK_ENTRIES = ("prompt.md", "reference.tf", "near_miss.tf", "task.toml", "files")
@@ -58,16 +58,22 @@ def _task(folder: Path, shared: Policy) -> Task:
         raise InputError(f"{folder}: no policy; add policy.rego")
     settings = read_toml(TaskFileSettings, found.get("task.toml"))
     files = _task_files(found["files"], folder) if "files" in found else {}
+    policy = shared.model_copy(update={"modules": modules, "query": settings.query or shared.query})
     return Task(
         id=composed(folder.name),
         prompt=read_code(found["prompt.md"], limits.PROMPT_BYTES).strip(),
-        policy=shared.model_copy(update={"modules": modules, "query": settings.query or shared.query}),
+        policy=with_data(policy, lambda: _beside_policy(folder)),
         reference=read_code(found["reference.tf"], limits.REPLY_BYTES) if "reference.tf" in found else None,
         near_miss=read_code(found["near_miss.tf"], limits.REPLY_BYTES) if "near_miss.tf" in found else None,
         files=files,
         var_files=tuple(_var_file(name, files, found["task.toml"]) for name in settings.var_files),
         **settings.model_dump(exclude={"query", "var_files"}),
     )
+
+
+def _beside_policy(folder: Path) -> dict[str, Path]:
+    """The task's files at any depth, except `files/`, which belongs to the program."""
+    return {name: file for name, file in files_under(folder).items() if not name.lower().startswith("files/")}
 
 
 def _var_file(name: str, files: dict[str, bytes], settings: Path) -> str:

@@ -13,7 +13,7 @@ from refine.console import notice
 from refine.errors import InputError
 from refine.files import composed, plain_line_ends
 from refine.tables import SUFFIXES, Row, Table, column_key, read_table
-from refine.task import Policy, Suite, Task
+from refine.task import Convention, Policy, Suite, Task
 
 _OTHER_HEADINGS = {
     "id": ("task_id",),
@@ -40,8 +40,10 @@ def read(path: Path) -> Suite | None:
 def read_file(path: Path, name: str) -> Suite:
     table = read_table(path, _COLUMNS.get, limits.SUITE_BYTES)
     _check_columns(table)
-    is_v1 = "regointent" in map(column_key, table.headings)
-    return Suite(name=name, tasks=collect(path, _tasks(table)), toolchain="iac-eval-v1" if is_v1 else "current")
+    headings = set(map(column_key, table.headings))
+    is_v1, is_v2 = column_key("Rego intent") in headings, column_key("opa_input_path") in headings
+    tasks = collect(path, _tasks(table, "all-true" if is_v1 else "main" if is_v2 else None))
+    return Suite(name=name, tasks=tasks, toolchain="iac-eval-v1" if is_v1 else "current")
 
 
 def _check_columns(table: Table) -> None:
@@ -58,17 +60,17 @@ def _check_columns(table: Table) -> None:
             notice(f"{table.path}: the column {near!r} is not read; did you mean {name!r}?")
 
 
-def _tasks(table: Table) -> Iterator[tuple[str, Task]]:
+def _tasks(table: Table, convention: Convention | None) -> Iterator[tuple[str, Task]]:
     rows = list(islice(table.rows, limits.TASKS + 1))
     limits.check_count(table.path, len(rows), limits.TASKS, "tasks")
     ids = [composed(row.required("id")) if "id" in table.columns else f"task-{n}" for n, row in enumerate(rows, 1)]
     # Spreadsheets and data frames turn a column of whole numbers into 1.0, 2.0. Beside a 1.1, a 1.0 is meant.
     if all(re.fullmatch(r"\d+(\.0+)?", id) for id in ids):
         ids = [id.partition(".")[0] for id in ids]
-    return ((row.place, _task(id, row)) for id, row in zip(ids, rows, strict=True))
+    return ((row.place, _task(id, row, convention)) for id, row in zip(ids, rows, strict=True))
 
 
-def _task(id: str, row: Row) -> Task:
+def _task(id: str, row: Row, convention: Convention | None) -> Task:
     if row.text("has_starting_state").lower() not in ("", "false", "no", "0", "0.0"):
         raise InputError(f"{row.place}: 'has_starting_state' is set, but every plan starts from an empty state")
     given = {key: value for key in TaskSettings.model_fields if str(value := row.cells.get(key)).strip()}
@@ -82,7 +84,7 @@ def _task(id: str, row: Row) -> Task:
     return Task(
         id=id,
         prompt=prompt,
-        policy=Policy(modules={"policy.rego": policy + "\n"}, query=settings.query),
+        policy=Policy(modules={"policy.rego": policy + "\n"}, query=settings.query, convention=convention),
         reference=_program(row, "reference"),
         near_miss=_program(row, "near_miss"),
         **settings.model_dump(exclude={"query"}),

@@ -10,6 +10,7 @@ from refine.values import Value
 LEVELS = (1, 2, 3)
 """Of a prompt's detail, as in TELeR: a sentence, a paragraph, a list of steps."""
 PromptLevel = Annotated[int, Field(strict=True, ge=min(LEVELS), le=max(LEVELS))]
+Convention = Literal["all-true", "main"]
 
 
 class Policy(Value):
@@ -21,6 +22,8 @@ class Policy(Value):
     """Rego that the modules import. Its own rules decide nothing."""
     data: dict[str, str] = {}
     """JSON or YAML documents, loaded under `data` as OPA loads a folder."""
+    convention: Convention | None = None
+    """How a published benchmark's policies are read. Only the reader of that benchmark's format sets it."""
 
     @property
     def text(self) -> str:
@@ -51,6 +54,12 @@ class Task(Value):
     split: Literal["train", "validation", "test"] | None = None
     details: dict[str, JsonValue] = {}
     """What its domain needs beside a policy, such as the hosts' starting state and the assertions."""
+
+    def digest(self) -> str:
+        """A policy's convention follows from the suite's format and is no part of its content, so it is left out."""
+        if self.policy and self.policy.convention:
+            return self.model_copy(update={"policy": self.policy.model_copy(update={"convention": None})}).digest()
+        return super().digest()
 
     def at(self, level: int | None) -> "Task":
         """As an arm of that level is asked it."""

@@ -31,7 +31,9 @@ def audit(
     kind = domain(whole.domain)
     repeats = dict(duplicate_findings(whole.tasks))
     settings = on_this_machine(verifier, "audit")
-    judge = kind.open(chosen, settings)
+    # A verifier refuses to open on a policy that it can't read. Here that is a finding, so it meets them only later.
+    unchecked = tuple(task.model_copy(update={"policy": None}) for task in chosen.tasks)
+    judge = kind.open(chosen.model_copy(update={"tasks": unchecked}), settings)
     # The verifier closes first, so that an interrupt does not wait for the tasks under way.
     with ThreadPoolExecutor(judge.jobs) as threads, contextlib.closing(judge):
         try:

@@ -142,3 +142,21 @@ def test_ambig_iac_loads_whole():
     suite = load_suite(str(AMBIG_IAC))
     assert [task.id for task in suite.tasks] == [str(n) for n in range(300)]
     assert suite.toolchain == "current"
+
+
+def test_data_beside_a_policy_joins_the_suites_and_files_are_no_data(tmp_path):
+    files = {
+        "suite.toml": 'data = ["data.json"]',
+        "data.json": '{"shared": 1}\n',
+        "t/prompt.md": "A queue",
+        "t/policy.rego": "package p\nmain if data.shared + data.own + data.teams.size == data.files.x",
+        "t/data.json": '{"own": 2}\n',
+        "t/teams/data.yaml": "size: 3\n",
+        "t/files/data.json": '{"x": 4}',
+        "t/plan.json": '{"format_version": "1.2"}',
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (task,) = load_suite(tmp_path).tasks
+    assert sorted(task.policy.data.values()) == ["size: 3\n", '{"own": 2}\n', '{"shared": 1}\n']

@@ -181,3 +181,14 @@ def test_iac_eval_v1_loads_whole_on_its_own_toolchain():
     assert [task.id for task in suite.tasks] == [f"task-{n}" for n in range(1, 459)]
     assert all(task.reference and task.resources and task.difficulty for task in suite.tasks)
     assert "aws_route53_query_log" in suite.tasks[0].resources
+
+
+@pytest.mark.parametrize(
+    ("headings", "convention"),
+    [("Rego intent,x", "all-true"), ("rego_policy,opa_input_path", "main"), ("rego_policy,x", None)],
+)
+def test_a_benchmarks_format_states_its_convention_and_moves_no_hash(tmp_path, headings, convention):
+    (tmp_path / "t.csv").write_text(f"prompt,{headings}\nAsk,package p,y\n")
+    (task,) = load_suite(tmp_path / "t.csv").tasks
+    assert task.policy.convention == convention
+    assert task.digest() == Task(id="task-1", prompt="Ask", policy=Policy(modules=task.policy.modules)).digest()

@@ -52,13 +52,34 @@ def test_a_bad_selection_is_refused():
 
 
 def test_a_policy_is_a_file_or_a_folder_with_data_and_without_unit_tests(tmp_path):
-    modules = {"a.rego": "package a\n", "sub/load_test.rego": "package b\n"}
-    data = {"sub/data.json": "{}\n"}
+    modules = {"a.rego": "package a\nx := data.sub.x\n", "sub/load_test.rego": "package b\n"}
+    data = {"sub/data.json": '{"x": 1}\n'}
     (tmp_path / "sub").mkdir()
     for name, text in (modules | data | {"a_test.rego": "package a\ntest_a := true", ".ci.yml": "a: 1"}).items():
         (tmp_path / name).write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert read_policy(tmp_path) == Policy(modules=modules, data=data)
-    assert read_policy(tmp_path / "a.rego") == Policy(modules={"a.rego": "package a\n"})
+    assert read_policy(tmp_path / "a.rego") == Policy(modules={"a.rego": modules["a.rego"]})
+
+
+def test_only_the_data_that_a_policy_refers_to_is_loaded(tmp_path):
+    wanted = {"sizes.yaml": "sizes: [1]\n", "test_accounts.json": '{"accounts": []}\n'}
+    others = {
+        "a.rego": "package a\ndeny contains 1 if data.sizes == data.accounts\n",
+        "a.test.rego": "package a\ntest_a if deny with input as data.mock\n",
+        "a.mock.json": '{"mock": 1, "sizes": 2}',
+        "plan.json": '{"mock": 2}',
+        "list.json": "[]",
+        "tsconfig.json": "// Not JSON.",
+    }
+    for name, text in (wanted | others).items():
+        (tmp_path / name).write_text(text)
+    expected = Policy(modules={"a.rego": others["a.rego"]}, data=wanted)
+    assert read_policy(tmp_path) == read_policy(tmp_path / "a.rego") == expected
+    (tmp_path / "tsconfig.json").unlink()
+    (tmp_path / "test_accounts.json").rename(tmp_path / "accounts.json")
+    (tmp_path / "accounts.json").write_text('{"accounts": [}')
+    with pytest.raises(InputError, match=r"accounts\.json, line 1: not JSON"):
+        read_policy(tmp_path)
 
 
 def test_a_path_with_no_policy_is_refused(tmp_path):

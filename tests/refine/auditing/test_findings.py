@@ -2,9 +2,10 @@
 
 import pytest
 
-from refine.auditing.audit import audit_task
-from refine.task import Policy, Task
+from refine.auditing.audit import audit, audit_task
+from refine.task import Policy, Suite, Task
 from refine.verifiers import domain
+from refine.verifiers.settings import VerifierSettings
 from refine.verifiers.terraform.audit.checks import EMPTY_PLAN
 from refine.verifiers.terraform.audit.required import unchecked_resources
 from refine.verifiers.terraform.verifier import LimitReached
@@ -19,12 +20,12 @@ CHECKS = f'{A_QUEUE}; v.name == "jobs"; v.message_retention_seconds == 4 * 86400
 
 @pytest.fixture
 def audited(warm_verifier):
-    def audit(rules=f"main if {{ {CHECKS} }}", *, shared=None, **fields):
+    def one_task(rules=f"main if {{ {CHECKS} }}", *, shared=None, **fields):
         policy = Policy(modules={"policy.rego": f"package task\n{rules}\n"}, **shared or {})
         task = Task(**{"id": "t", "prompt": PROMPT, "reference": QUEUE, "policy": policy, **fields})
         return audit_task(task, TERRAFORM, warm_verifier)
 
-    return audit
+    return one_task
 
 
 def kinds(result):
@@ -77,8 +78,18 @@ def test_a_policy_that_breaks_only_on_the_reference(audited):
 
 def test_a_verdict_is_guessed_only_among_several_rules(audited):
     one = f"valid if {{ {CHECKS} }}"
-    assert kinds(audited(one, reference=None)) == []
-    assert kinds(audited(f"{one}\nfine if valid", reference=None)) == [("guessed_verdict", "note")]
+    published = {"reference": None, "shared": {"convention": "all-true"}}
+    assert kinds(audited(one, **published)) == []
+    assert kinds(audited(f"{one}\nfine if valid", **published)) == [("guessed_verdict", "note")]
+    assert kinds(audited(f"{one}\nfine if valid", reference=None)) == []
+
+
+def test_a_policy_that_a_run_would_refuse_is_a_finding():
+    policy = Policy(modules={"policy.rego": "package task\nok if input.errored\n"}, query="data.task.okay")
+    suite = Suite(name="s", tasks=(Task(id="t", prompt=PROMPT, policy=policy),))
+    (result,) = audit(suite, verifier=VerifierSettings(jobs=1, cache=False)).tasks
+    assert kinds(result) == [("broken_policy", "unsound")]
+    assert "names no rule" in details(result)
 
 
 def test_a_policy_that_passes_an_empty_plan(audited):

@@ -103,6 +103,8 @@ def test_each_package_decides_and_no_helper_does(stage, tmp_path, server, origin
     assert judge(TASK, plan("a", "b", "c")).failed_rules == ("org.size.main",)
     own = Task(id="t", prompt="", policy=Policy(modules={"p.rego": "package org.size\nmain := false\n"}))
     assert judge(own, plan("aws_vpc")).failed_rules == ("main",)
+    both = judge(own, plan("a", "b", "c"))
+    assert (both.failed_rules, both.added_rules) == (("main", "org.size.main"), ("org.size.main",))
 
 
 def test_main_hides_no_deny_of_its_own_package_in_old_rego(stage, tmp_path):
@@ -181,7 +183,7 @@ def test_a_server_with_no_policy_is_refused(tmp_path):
         ("package p\ndeny contains if {", r"is broken: p\.rego, line \d"),
         ("package p\nmain if missing(1)", "undefined function missing"),
         ("package p\nmain if http.send({})", r"undefined function http\.send"),
-        ("package p\nis_valid := true", "no policy there has a rule named"),
+        ("package p\nerrors contains 1 if input.errored", "is refused: errors would"),
     ],
 )
 def test_a_policy_that_cannot_judge_stops_the_start(tmp_path, rego, said):

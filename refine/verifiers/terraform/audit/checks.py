@@ -50,7 +50,7 @@ def _policy_findings(
         except BrokenPolicy:  # It compiles, and stumbles only over a plan of our making.
             return False
 
-    rego = verifier.policies.read(policy)
+    rego = verifier.policies.read(policy).rego
     is_needed = reference and (reference.outcome == "pass" or reference.cause == "BROKEN_POLICY")
     plan = verifier.plan(task, task.reference) if is_needed and task.reference else None
     if is_needed and not plan:
@@ -68,10 +68,10 @@ def _policy_findings(
 
 
 def _guess(rego: Rego) -> str | None:
-    """With no query, `main` or `deny`, only a policy of one rule leaves no doubt about its verdict."""
+    """Under the convention `all-true`, only a policy of one rule leaves no doubt about its verdict."""
     names = dict.fromkeys(rule.name for rule in rego.rules if rule.kind != "function")
     if len(names) == 1:
         return None
-    used = {name for rule in rego.rules for name in rule.names - {rule.name}}
+    used = {path[-1] for rule in rego.rules for path in rego.uses(rule)}
     outermost = ", ".join(name for name in names if name not in used) or "none"
     return f"No query, main or deny, so it passes when a rule is true and none is false. Outermost rules: {outermost}"

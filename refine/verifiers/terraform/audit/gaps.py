@@ -37,7 +37,7 @@ class _Suspect:
 def information_gaps(task: Task, rego: Rego, plan: Plan, passes: Callable[[Plan], bool]) -> Iterator[Finding]:
     wording = Wording(task.prompt)
     own = {text for rule in rego.rules for text in rule.strings}
-    literals = own | rego.library_strings | set(_data_strings(task))
+    literals = own | {text for rule in rego.library_rules for text in rule.strings} | set(_data_strings(task))
     suspects = [*_values(task, plan, literals, own, wording), *_labels(plan, literals, wording)]
 
     def demanded(group: Sequence[_Suspect]) -> Iterator[_Suspect]:

@@ -1,8 +1,9 @@
 """Which package a Rego module is, and what it refers to under `data`. Read from the text, so in either dialect."""
 
+import functools
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 DataPath = tuple[str, ...]
 
@@ -16,23 +17,61 @@ _TOKENS = re.compile(
 )
 
 
+@functools.lru_cache(maxsize=256)  # A suite's libraries are part of every policy.
 def package_of(module: str) -> DataPath:
     """Empty if it declares none, which OPA will then say."""
     return next((_path(token["package"]) for token in _TOKENS.finditer(module) if token["package"]), ())
 
 
-def references(module: str) -> set[DataPath]:
+@functools.lru_cache(maxsize=256)
+def references(module: str) -> frozenset[DataPath]:
     """Each as far as it is spelt out: `data.teams[name].owner` gives `("teams",)`."""
-    return {_path(text)[1:] for token in _TOKENS.finditer(module) for text in _DATA.findall(token["code"] or "")}
+    written = (text for token in _TOKENS.finditer(module) for text in _DATA.findall(token["code"] or ""))
+    return frozenset(_path(text)[1:] for text in written)
 
 
 def is_within(path: DataPath, parent: DataPath) -> bool:
     return path[: len(parent)] == parent
 
 
-def reaches(paths: Iterable[DataPath], package: DataPath) -> bool:
-    """Whether one of these references can lead into the package."""
-    return any(is_within(package, path) or is_within(path, package) for path in paths)
+def reaches(paths: Iterable[DataPath], *places: DataPath) -> bool:
+    """Whether one of these references can lead into one of the places."""
+    return any(is_within(place, path) or is_within(path, place) for path in paths for place in places)
+
+
+def data_wanted(modules: Collection[str], query: str | None = None) -> set[DataPath]:
+    """The references that documents may have to serve: all but those that name a rule of these modules."""
+    rules = {(*package_of(text), name) for text in modules for name in _heads(text)}
+    paths = {path for text in (*modules, query or "") for path in references(text)}
+    return {path for path in paths if not any(path[:end] in rules for end in range(len(path) + 1))}
+
+
+@functools.lru_cache(maxsize=256)
+def _heads(module: str) -> frozenset[str]:
+    return frozenset(re.findall(r"(?m)^(?:default\s+)?(\w+)", module))
+
+
+def code_of(module: str) -> str:
+    """The module without its comments."""
+    return _TOKENS.sub(lambda token: "" if token[0].startswith("#") else token[0], module)
+
+
+def with_package(module: str, statement: str) -> str:
+    """The module with this statement in place of its `package` line."""
+    return _TOKENS.sub(lambda token: statement if token["package"] else token[0], module)
+
+
+def moved(module: str, parent: str, packages: Collection[DataPath]) -> str:
+    """The module, and its references into these packages, as they read once the packages lie below `parent`."""
+
+    def move(token: re.Match[str]) -> str:
+        if token["package"]:
+            return f"package {parent}.{token['package']}"
+        if token[0].startswith("data") and reaches(references(token[0]), *packages):
+            return f"data.{parent}{token[0].removeprefix('data')}"
+        return token[0]
+
+    return _TOKENS.sub(move, module)
 
 
 def needed_by(chosen: Iterable[str], modules: Mapping[str, str]) -> set[str]:
