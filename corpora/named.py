@@ -46,4 +46,7 @@ def _from_hub(name: str, repository: str, revision: str) -> Suite:
                 f"Fetch its {_FILE} another way, and give that file as the suite"
             ) from error
 
-    return table.read_file(built_once(f"suites/{name}-{revision}", download) / _FILE, name)
+    def read(folder: Path) -> Suite:
+        return table.read_file(folder / _FILE, name)
+
+    return read(built_once(f"suites/{name}-{revision}", download, is_whole=read))

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +15,7 @@ from refine.values import Value
 from refine.verifiers import sandbox
 from refine.verifiers.ansible import roots
 from refine.verifiers.ansible.hosts import id_ranges
+from refine.verifiers.conda import Package
 from refine.verifiers.jobs import default_jobs
 from refine.verifiers.ops import fixture
 from refine.verifiers.terraform import toolchain
@@ -31,7 +32,7 @@ _SANDBOX_MENDS = (
 class Check(Value):
     name: str
     state: Literal["ok", "missing", "broken"]
-    """What is `missing` is fetched on first use. What is `broken` needs the user."""
+    """What is `missing`, or damaged, is fetched on first use. What is `broken` needs the user."""
     detail: str
     mend: str = ""
 
@@ -89,13 +90,22 @@ def _own_tools() -> Iterator[Check]:
             yield Check(name=variable, state="ok", detail=f"{detail}, in place of the toolchain's")
 
 
+def _lacking(packages: Iterable[Package]) -> Iterator[str]:
+    for package in packages:
+        if not package.prefix.exists():
+            yield f"{package.name} {package.version}"
+        elif damage := package.damage():
+            yield f"a whole {package.name} {package.version} ({damage})"
+
+
 def _toolchains() -> Iterator[Check]:
     aliases = {name: alias for alias, name in toolchain.ALIASES.items()}
     for chain in toolchain.TOOLCHAINS.values():
         name = aliases.get(chain.name, chain.name)
         packages = (chain.core, toolchain.OPA, *chain.providers.values())
-        if missing := [f"{package.name} {package.version}" for package in packages if not package.prefix.exists()]:
-            detail = "not installed" if len(missing) == len(packages) else f"lacks {', '.join(missing)}"
+        if missing := list(_lacking(packages)):
+            is_begun = any(package.prefix.exists() for package in packages)
+            detail = f"lacks {', '.join(missing)}" if is_begun else "not installed"
             mend = f"It is installed on first use, or now by `refine doctor --install {name}`."
             yield Check(name=name, state="missing", detail=detail, mend=mend)
         else:
@@ -113,14 +123,16 @@ def _ansible() -> Check:
         return Check(name="ansible", state="missing", detail="its hosts cannot start", mend=str(error))
     if not roots.is_built():
         mend = "The program mmdebstrap builds it on first use, or now with `refine doctor --install ansible`."
-        return Check(name="ansible", state="missing", detail="the hosts' Debian root is not built", mend=mend)
+        return Check(
+            name="ansible", state="missing", detail="the hosts' Debian root is not built, or is damaged", mend=mend
+        )
     return Check(name="ansible", state="ok", detail=f"ansible-core {version('ansible-core')}, {roots.debian().pin}")
 
 
 def _ops() -> Check:
     if not find_spec("sklearn"):
         return Check(name="ops", state="missing", detail="not installed", mend="pip install '.[ops]'")
-    if missing := [name for name, package in fixture.PROGRAMS.items() if not package.prefix.exists()]:
+    if missing := list(_lacking(fixture.PROGRAMS.values())):
         mend = "They are installed on first use, or now by `refine doctor --install ops`."
         return Check(name="ops", state="missing", detail=f"the fixture lacks {', '.join(missing)}", mend=mend)
     return Check(name="ops", state="ok", detail=", ".join(map(" ".join, fixture.PINS.items())))

@@ -101,7 +101,7 @@ class _Model:
 
 
 def model_folder() -> Path:
-    return built_once(f"embeddings/all-MiniLM-L6-v2-{REVISION[:12]}", _download)
+    return built_once(f"embeddings/all-MiniLM-L6-v2-{REVISION[:12]}", _download, is_whole=_Model)
 
 
 @functools.cache

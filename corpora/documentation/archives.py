@@ -34,7 +34,7 @@ def unpacked(archive: Path) -> Path:
     limits.check_size(archive, archive.stat().st_size, ARCHIVE_BYTES)
     with archive.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return built_once(f"documentation/{digest[:24]}", partial(_unpack, archive))
+    return built_once(f"documentation/{digest[:24]}", partial(_unpack, archive), is_whole=lambda folder: False)
 
 
 def downloaded(version: str) -> Path:
@@ -59,7 +59,12 @@ def downloaded(version: str) -> Path:
             cause = str(error).partition("\n")[0].partition(" for url")[0] or type(error).__name__
             raise SystemFault(f"cannot download {url} ({cause}). Fetch it another way, and give that file") from error
 
-    return built_once(f"documentation/aws-{version}", download)
+    return built_once(f"documentation/aws-{version}", download, is_whole=_has_no_empty_page)
+
+
+def _has_no_empty_page(folder: Path) -> bool:
+    sizes = [path.stat().st_size for path in folder.rglob("*") if path.is_file()]
+    return bool(sizes) and all(sizes)
 
 
 def _unpack(archive: Path, folder: Path, label: str | None = None) -> None:

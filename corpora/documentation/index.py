@@ -35,10 +35,9 @@ _opening = threading.Lock()
 class Index:
     def __init__(self, label: str, digest: str, passages: Callable[[], Iterable[Passage]]) -> None:
         """`passages` is called only if no index of that digest is in the cache."""
-        folder = built_once(f"indexes/{FORMAT}/text-{digest[:24]}", partial(_write_text, label, passages))
-        self.passages = _PASSAGES.validate_json((folder / "passages.json").read_bytes())
-        self._keywords = bm25s.BM25.load(folder / "keywords", show_progress=False)
-        self._summaries = bm25s.BM25.load(folder / "summaries", show_progress=False)
+        write = partial(_write_text, label, passages)
+        folder = built_once(f"indexes/{FORMAT}/text-{digest[:24]}", write, is_whole=_read_text)
+        self.passages, self._keywords, self._summaries = _read_text(folder)
         self._summarised = [at for at, passage in enumerate(self.passages) if passage.is_summary]
         self._topic = np.zeros(len(self.passages), int)
         for number, members in enumerate(_topics(self.passages).values()):
@@ -47,7 +46,8 @@ class Index:
         # Keyed apart from the text, so that an edit that changes no descriptor embeds nothing.
         descriptors = [self.passages[at].descriptor for at in self._embedded]
         key = hashlib.sha256(json.dumps([embedding.REVISION, descriptors]).encode()).hexdigest()
-        folder = built_once(f"indexes/vectors-{key[:24]}", partial(_write_vectors, descriptors))
+        write, is_whole = partial(_write_vectors, descriptors), partial(_holds_vectors, len(descriptors))
+        folder = built_once(f"indexes/vectors-{key[:24]}", write, is_whole=is_whole, is_database=True)
         self._vectors = _client(folder).get_collection("passages", embedding_function=None)
 
     def cosines(self, vector: embedding.Vectors) -> Scores:
@@ -87,6 +87,11 @@ def _write_text(label: str, read: Callable[[], Iterable[Passage]], folder: Path)
     _write_keywords(summaries, folder / "summaries")
 
 
+def _read_text(folder: Path) -> tuple[tuple[Passage, ...], bm25s.BM25, bm25s.BM25]:
+    keywords, summaries = (bm25s.BM25.load(folder / name, show_progress=False) for name in ("keywords", "summaries"))
+    return _PASSAGES.validate_json((folder / "passages.json").read_bytes()), keywords, summaries
+
+
 def _write_keywords(texts: list[list[str]], folder: Path) -> None:
     keywords = bm25s.BM25()
     # bm25s can't index a corpus with no word in it. No query has this one.
@@ -114,6 +119,15 @@ def _write_vectors(descriptors: list[str], folder: Path) -> None:
         for start in range(0, len(vectors), step):
             batch = vectors[start : start + step]
             collection.add(ids=[str(start + at) for at in range(len(batch))], embeddings=batch)
+    finally:
+        client.close()  # type: ignore[attr-defined]
+
+
+def _holds_vectors(count: int, folder: Path) -> bool:
+    client = _client(folder)
+    try:
+        stored = client.get_collection("passages", embedding_function=None).get(include=["embeddings"])["embeddings"]
+        return stored is not None and len(stored) == count
     finally:
         client.close()  # type: ignore[attr-defined]
 

@@ -29,8 +29,10 @@ def entries(version: str) -> tuple[Entry, ...]:
             found = tuple(entry for kind in KINDS for entry in _read(kind, Path(home)))
         (folder / "entries.json").write_bytes(_ENTRIES.dump_json(found, exclude_defaults=True))
 
-    folder = built_once(f"documentation/ansible-core-{version}-{FORMAT}", build)
-    return _ENTRIES.validate_json((folder / "entries.json").read_bytes())
+    def load(folder: Path) -> tuple[Entry, ...]:
+        return _ENTRIES.validate_json((folder / "entries.json").read_bytes())
+
+    return load(built_once(f"documentation/ansible-core-{version}-{FORMAT}", build, is_whole=load))
 
 
 def _read(kind: str, home: Path) -> list[Entry]:

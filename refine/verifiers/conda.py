@@ -1,11 +1,12 @@
 """Programs from conda-forge, installed once into the user's cache. Users need no conda."""
 
 import asyncio
+import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from refine.cache import built_once, cache_dir
+from refine.cache import built_once, cache_dir, damage, file_hash
 from refine.console import console, notice
 from refine.errors import SystemFault
 
@@ -25,7 +26,21 @@ class Package:
         return cache_dir() / self._entry
 
     def install(self) -> Path:
-        return built_once(self._entry, lambda folder: asyncio.run(self._download(folder)))
+        """Install it if it is missing or damaged, and return its prefix."""
+        return built_once(self._entry, lambda folder: asyncio.run(self._download(folder)), is_whole=self._is_whole)
+
+    def damage(self) -> str | None:
+        return damage(self._entry)
+
+    def _is_whole(self, prefix: Path) -> bool:
+        """Compare the files with conda's own records. One that had the prefix written into it has a second checksum."""
+        records = [json.loads(path.read_bytes()) for path in (prefix / "conda-meta").glob("*.json")]
+        return any(record["name"] == self.name for record in records) and all(
+            file_hash(prefix / file["_path"]) == file.get("sha256_in_prefix", file["sha256"])
+            for record in records
+            for file in record["paths_data"]["paths"]
+            if file["path_type"] == "hardlink" and "sha256" in file
+        )
 
     async def _download(self, folder: Path) -> None:
         import rattler

@@ -8,7 +8,7 @@ import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from refine.cache import built_once, cache_dir
+from refine.cache import built_once, cache_dir, damage, file_hash
 from refine.console import notice
 from refine.errors import InputError, SystemFault
 from refine.redaction import one_line
@@ -54,12 +54,12 @@ class Root:
 
 
 def is_built() -> bool:
-    return (cache_dir() / _ENTRY).exists()
+    return (cache_dir() / _ENTRY).exists() and not damage(_ENTRY)
 
 
 def debian() -> Root:
     """Debian's archive moves on, so the pin is of the versions that this build got."""
-    folder = built_once(_ENTRY, _build)
+    folder = built_once(_ENTRY, _build, is_whole=_is_whole)
     return Root(folder / "root.tar", f"debian-{RELEASE} {_digest(folder / 'versions')}")
 
 
@@ -79,12 +79,23 @@ def _build(folder: Path) -> None:
         raise SystemFault(
             f"mmdebstrap could not build the hosts' root: {one_line(' '.join(errors) or done.stderr[-300:])}"
         )
-    with tarfile.open(folder / "root.tar") as tar:
+    (folder / "versions").write_bytes(_versions(folder / "root.tar"))
+
+
+def _versions(root: Path) -> bytes:
+    with tarfile.open(root) as tar:
         versions = tar.extractfile("./usr/share/packages/versions")
         assert versions
-        (folder / "versions").write_bytes(versions.read())
+        return versions.read()
+
+
+def _is_whole(folder: Path) -> bool:
+    """A tar file that is cut between two members still opens, but lacks the two empty blocks that end it."""
+    with tarfile.open(root := folder / "root.tar") as tar:
+        tar.getmembers()
+        has_end = root.stat().st_size >= tar.offset + 2 * tarfile.BLOCKSIZE
+    return has_end and _versions(root) == (folder / "versions").read_bytes()
 
 
 def _digest(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()[:16]
+    return file_hash(file)[:16]

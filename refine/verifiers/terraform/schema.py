@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import JsonValue
+from pydantic import JsonValue, ValidationError
 
 from refine.cache import built_once
 from refine.errors import SystemFault
@@ -54,7 +54,11 @@ class ProviderSchema:
 
     @functools.cached_property
     def _folder(self) -> Path:
-        return built_once(f"schemas/aws-{self.version}", self._write)
+        return self._checked_folder()
+
+    def _checked_folder(self) -> Path:
+        # Nothing but a manifest could show that a type's file is missing, and reading the schema needs no download.
+        return built_once(f"schemas/aws-{self.version}", self._write, is_whole=lambda folder: False)
 
     @functools.cached_property
     def _names(self) -> dict[Mode, frozenset[str]]:
@@ -65,7 +69,12 @@ class ProviderSchema:
 
     def body(self, name: str, mode: Mode = "resource") -> Body | None:
         """None if there is no such type. A few, such as `aws_wafv2_web_acl`, nest thousands of blocks."""
-        return _read(self._folder / mode / f"{name}.json") if name in self._names[mode] else None
+        if name not in self._names[mode]:
+            return None
+        try:
+            return _read(self._folder / mode / f"{name}.json")
+        except (OSError, ValidationError):  # It was damaged since it was checked.
+            return _read(self._checked_folder() / mode / f"{name}.json")
 
     def _write(self, folder: Path) -> None:
         files = {"main.tf": b'provider "aws" {}\n'}

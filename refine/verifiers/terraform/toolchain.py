@@ -1,5 +1,6 @@
 """Toolchains: the exact Terraform, providers and OPA behind a verdict."""
 
+import contextlib
 import json
 import os
 import re
@@ -7,8 +8,10 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from refine.errors import InputError, unknown
+from refine.cache import Watch
+from refine.errors import InputError, SystemFault, unknown
 from refine.values import Value
+from refine.verifiers import bytecode
 from refine.verifiers.conda import Package
 
 OPA = Package("opa", "1.17.0")
@@ -73,6 +76,10 @@ class Tools(Value):
             **{f"provider-{name}": binary.version for name, binary in self.providers.items()},
         }
 
+    def watch(self) -> Watch:
+        """Start to watch the binaries, so that no verdict is believed after one of them was damaged."""
+        return Watch(binary.path for binary in (self.core, self.opa, *self.providers.values()))
+
 
 def toolchain(name: str) -> Toolchain:
     if (found := TOOLCHAINS.get(ALIASES.get(name, name))) is None:
@@ -81,8 +88,9 @@ def toolchain(name: str) -> Toolchain:
 
 
 def install(name: str) -> Tools:
-    """The toolchain's tools, downloaded if need be. The user's own, named in the environment, take their place."""
+    """The toolchain's tools, downloaded or mended if need be. The user's own, named in the environment, come first."""
     chain = toolchain(name)
+    bytecode.remove_unsound()
     core, opa, providers = own_binary("REFINE_TERRAFORM"), own_binary("REFINE_OPA"), own_providers()
     is_opentofu = "tofu" in (core.path.name if core else chain.core.name)
     return Tools(
@@ -98,7 +106,12 @@ def install(name: str) -> Tools:
 def _installed(package: Package, pattern: str) -> Binary:
     found = next(package.install().glob(pattern), None)
     if found is None:
-        raise InputError(f"{package.prefix} is damaged: delete it, and it will be installed again")
+        raise SystemFault(f"{package.name} {package.version} from conda-forge has no {pattern}")
+    if not os.access(found, os.X_OK):  # Some ways to copy a cache lose the modes.
+        with contextlib.suppress(OSError):
+            found.chmod(0o755)
+        if not os.access(found, os.X_OK):
+            raise SystemFault(f"{found} may not be run. Set REFINE_CACHE to a folder on another disk")
     return Binary(path=found, version=package.version)
 
 
