@@ -1,27 +1,24 @@
 """An empty AWS account on loopback: moto, seeded with what every real account can look up.
 
-A call that moto can't answer as AWS would gets a status of its own, which Terraform quotes in its diagnostic. That
+A call that we can't answer as AWS would gets a status of its own, which Terraform quotes in its diagnostic. That
 tells `undecided` from `fail`, and spares the provider's retries on a 500.
 """
 
 import functools
 import logging
 import os
-import re
 import threading
 from collections.abc import Callable
-from io import BytesIO
 from pathlib import Path
-from urllib.parse import parse_qs
 
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
 
+from refine.verifiers import bytecode
 from refine.verifiers.terraform.causes import EMULATOR_GAP_STATUS
-from refine.verifiers.terraform.worker import images
+from refine.verifiers.terraform.worker import catalogues, images
+from refine.verifiers.terraform.worker.calls import Call, NotHeld, Refused
 from refine.verifiers.terraform.worker.modules import answer_module_request
-
-_PUBLIC_PARAMETER = re.compile(rb'"Name":\s*"/aws/service/')
 
 
 def serve_emulator(folder: Path, modules: Path) -> str:
@@ -29,6 +26,7 @@ def serve_emulator(folder: Path, modules: Path) -> str:
 
     @functools.cache
     def moto() -> Callable[..., object]:
+        bytecode.fall_back_on_source()  # A service that did not load would look like one that moto lacks.
         os.environ["MOTO_AMIS_PATH"] = str(images.write_catalogue(folder))
         os.environ["MOTO_IAM_LOAD_MANAGED_POLICIES"] = "true"
         os.environ["MOTO_DISABLE_GLOBAL_CORS"] = "true"
@@ -45,7 +43,7 @@ def serve_emulator(folder: Path, modules: Path) -> str:
         if request.method == "CONNECT" or not request.environ["REQUEST_URI"].startswith("/"):
             return Response(status=f"{EMULATOR_GAP_STATUS} No network in the verifier")
         with one_at_a_time:
-            return _answer(request, moto())
+            return _answer(Call(request), moto())
 
     logging.getLogger("werkzeug").disabled = True
     server = make_server("127.0.0.1", 0, application, threaded=True)
@@ -53,28 +51,35 @@ def serve_emulator(folder: Path, modules: Path) -> str:
     return f"http://127.0.0.1:{server.port}"
 
 
-def _answer(request: Request, moto: Callable[..., object]) -> Response:
-    body = request.get_data()
-    gap = Response(status=EMULATOR_GAP_STATUS)
-    if "Authorization" not in request.headers and b"Action=AssumeRoleWith" not in body:
-        return gap  # Not an AWS call. moto's own control API is none of a program's business.
+def _answer(call: Call, moto: Callable[..., object]) -> Response:
+    if not call.service and b"Action=AssumeRoleWith" not in call.body:
+        return Response(status=EMULATOR_GAP_STATUS)  # moto's own control API is none of a program's business.
     try:
-        if b"Action=DescribeImages" in body:
-            images.teach_filters()
-        response = Response.from_app(moto, {**request.environ, "wsgi.input": BytesIO(body)}, buffered=True)  # type: ignore[arg-type]
+        return _from_catalogue(call) or _from_moto(call, moto)
+    except Refused as refusal:
+        return call.error(refusal.status, refusal.code, str(refusal))
+    except NotHeld as missing:
+        reason = f"The emulated account does not hold {missing}, though AWS may"
     except Exception:  # NotImplementedError for a missing action, anything at all for a missing service or region.
-        return gap
-    return gap if _is_gap(body, response) else response
+        reason = f"The emulated account does not serve this call of {call.service}"
+    return call.error(EMULATOR_GAP_STATUS, "NotEmulated", reason)
 
 
-def _is_gap(body: bytes, response: Response) -> bool:
+def _from_catalogue(call: Call) -> Response | None:
+    answer = catalogues.ANSWERS[call.service].get(call.action) if call.service in catalogues.ANSWERS else None
+    result = answer(call) if answer else None
+    return None if result is None else call.reply(result)
+
+
+def _from_moto(call: Call, moto: Callable[..., object]) -> Response:
+    catalogues.teach_moto(call.service)
+    response = Response.from_app(moto, call.environ, buffered=True)  # type: ignore[arg-type]
     said = response.get_data()
-    if response.status_code >= 500 or b"Not yet implemented" in said:
-        return True
-    if response.status_code in (404, 405) and said.lower().startswith(b"<!doctype html"):
-        return True  # Flask's page for a route that moto lacks, and no AWS error.
-    # We hold only a part of the public catalogues, so a miss there says nothing about AWS.
-    if b"Action=DescribeImages" in body:
-        owners = {values[0] for key, values in parse_qs(body.decode()).items() if key.startswith("Owner.")}
-        return b"<imageId>" not in said and owners != {"self"}
-    return b"ParameterNotFound" in said and bool(_PUBLIC_PARAMETER.search(body))
+    # Flask has a page for a route that moto lacks, which is no AWS error.
+    has_no_route = response.status_code in (404, 405) and said.lower().startswith(b"<!doctype html")
+    if has_no_route or response.status_code >= 500 or b"Not yet implemented" in said:
+        raise NotImplementedError
+    partial = catalogues.PARTIAL[call.service].get(call.action) if call.service in catalogues.PARTIAL else None
+    if partial and partial.hit not in said and partial.is_public(call):
+        raise NotHeld(partial.what)
+    return response
