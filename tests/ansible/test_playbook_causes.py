@@ -88,6 +88,46 @@ def test_what_the_hosts_lack_is_undecided(module, message, cause):
     assert classify("run", [failed(module, message)]) == ("undecided", cause)
 
 
+@pytest.mark.parametrize(
+    ("module", "message", "source"),
+    [
+        ("shell", f"{EXITED}Could not resolve host", "- shell: echo Could not resolve host >&2; exit 1"),
+        ("shell", f"{EXITED}mount: busy", "- shell: \"echo 'mount: busy'; exit 1\""),
+        ("shell", f"{EXITED}No package matching", '- shell: "echo No\\x20package matching; false"'),
+        ("copy", "Could not find or access 'Network is unreachable'", "- copy: {src: Network is unreachable}"),
+        ("copy", "Could not find or access '/proc/sys/x'", "- copy: {src: /proc/sys/x}"),
+        ("file", "Unsupported parameters for (file) module: No package matching", "- file: {No package matching: 1}"),
+        ("systemd", "Unsupported parameters for (ansible.builtin.systemd) module: status.", ""),
+        ("fail", "Task failed: Could not resolve host", "- fail: {msg: 'Task failed: Could not resolve host'}"),
+        ("shell", f"{EXITED}No filter named 'ipv4'", "- shell: echo \"No filter named 'ipv4'\"; false"),
+    ],
+)
+def test_an_answer_cannot_word_itself_undecided(module, message, source):
+    assert classify("run", [failed(module, message)], [source])[0] == "fail"
+
+
+@pytest.mark.parametrize("name", ["sysctl: apply", "Could not resolve host", "(ansible.builtin.systemd)"])
+def test_the_name_of_a_task_decides_nothing(name):
+    said = Diagnostic(summary="The task failed on web1", detail="Oh", context=f'task "{name}" (ansible.builtin.file)')
+    assert classify("run", [said]) == ("fail", "MODULE")
+
+
+@pytest.mark.parametrize(
+    ("message", "source", "cause"),
+    [
+        (
+            "curl: (6) Could not resolve host: a.example",
+            "# Could not resolve host?\n- shell: curl a.example\n  until: \"'Could not resolve host' not in r.stderr\"",
+            "NEEDS_INTERNET",
+        ),
+        ('sysctl: permission denied on key "a"', "- {name: 'sysctl: apply', shell: sysctl -p}", "NEEDS_KERNEL"),
+        ("sh: 1: cannot create /proc/sys/a: Read-only file system", "- shell: echo 1 > /proc/sys/a", "NEEDS_KERNEL"),
+    ],
+)
+def test_a_real_need_is_undecided_though_the_answer_speaks_of_it(message, source, cause):
+    assert classify("run", [failed("shell", EXITED + message)], [source]) == ("undecided", cause)
+
+
 def test_a_missing_key_is_a_missing_group_only_if_it_is_a_key_of_groups():
     said = [failed("template", "Task failed: object of type 'dict' has no attribute 'webservers'")]
     assert classify("run", said, ["{% for h in groups['webservers'] %}"]) == ("fail", "HOST")

@@ -16,6 +16,7 @@ import refine
 from refine.task import Suite, Task
 from refine.verifiers import domain
 from refine.verifiers.ansible import hosts, roots
+from refine.verifiers.program import marked
 
 NOTE = "copy: {dest: /etc/note, content: '{{ greeting }} {{ datacenter }}'}"
 TASK = Task(
@@ -254,3 +255,22 @@ def test_a_host_can_have_a_root_of_its_own(tmp_path):
     for settings, said in (({"db": tmp_path / "own.tar"}, "did you mean 'db1'"), ({"db1": tmp_path}, "not a tar file")):
         with pytest.raises(refine.InputError, match=said):
             opened(roots=settings)
+
+
+@pytest.mark.parametrize("name", ["note.j2", "templates/note.j2", "note.j2/inside.j2"])
+def test_an_answer_that_would_replace_a_file_of_the_task_fails_and_is_told_why(verifier, name):
+    verdict = verifier.verify(TASK, marked({"playbook.yml": play(NOTE), name: "mine"}))
+    assert (verdict.outcome, verdict.cause) == ("fail", "CHANGES_FILES")
+    assert "would replace note.j2" in verdict.diagnostics[0].summary
+    assert "mine" in verdict.code
+
+
+def test_a_copy_of_a_file_of_the_task_is_harmless(verifier):
+    assert verifier.verify(TASK, marked({"playbook.yml": play(NOTE), "note.j2": "{% for %}"})).outcome == "pass"
+
+
+def test_the_verdict_says_which_fence_was_taken(verifier):
+    draft, final = play(NOTE, hosts="web2"), play(NOTE)
+    verdict = verifier.verify(TASK, f"A first try:\n```yaml\n{draft}```\nThe corrected version:\n```yaml\n{final}```")
+    assert verdict.outcome == "pass"
+    assert verdict.reading

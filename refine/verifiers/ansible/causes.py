@@ -1,7 +1,9 @@
 """Why a playbook failed, from the module and the message of its first failure. The classes follow ITAB's."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import yaml
 
 from refine.verdict import Diagnostic, Outcome
 from refine.verifiers.ansible.names import is_in_collection, is_module
@@ -9,16 +11,23 @@ from refine.verifiers.ansible.results import PASSED_ON
 
 _OF_SYSTEMD = "(systemctl|timedatectl|hostnamectl|journalctl)"
 _OF_THE_KERNEL = "(iptables|nft|ufw|mount|swapon|modprobe)"
+_REFUSED = "(Read-only|Permission denied|not permitted|not writable|No such file|nonexistent|does not exist)"
 
+_NEEDS_OF_MODULES = {
+    "systemd": "NEEDS_SYSTEMD",
+    "systemd_service": "NEEDS_SYSTEMD",
+    "reboot": "NEEDS_KERNEL",
+    "iptables": "NEEDS_KERNEL",
+}
 _UNDECIDED = {
     "COLLECTION_UNAVAILABLE": (r"(passlib|jmespath|netaddr)\b.{0,40}install",),
     "NEEDS_SYSTEMD": (
-        r"\(ansible\.builtin\.systemd(_service)?\)",
         rf"\b{_OF_SYSTEMD}: (command )?not found|No such file or directory: b?'(\S*/)?{_OF_SYSTEMD}'",
         r'executable "systemctl',
     ),
     "NEEDS_KERNEL": (
-        r"\(ansible\.builtin\.(reboot|iptables)\)|\b(sysctl|mount|swapon|modprobe): |/proc/sys/",
+        r"\b(sysctl|mount|swapon|modprobe): .*",
+        rf"(?<![\w/.])/proc/sys/.*{_REFUSED}|{_REFUSED}.*(?<![\w/.])/proc/sys/",
         r"must be root to change the host ?name",
         rf"\b{_OF_THE_KERNEL}: (command )?not found|No such file or directory: b?'(\S*/)?{_OF_THE_KERNEL}'",
     ),
@@ -73,6 +82,8 @@ _ABSENT = {
 }
 _IN_A_TEMPLATE = re.compile(r"Error while (resolving value|evaluating)|The (filter|test|lookup) plugin '")
 _CHECKS = ("(ansible.builtin.fail)", "(ansible.builtin.assert)")
+# What stands under these keys can't get into the message of a module or a program.
+_NEVER_QUOTED = ("when", "failed_when", "changed_when", "until", "that", "msg", "fail_msg", "success_msg")
 _ANSIBLES_OWN = re.compile(
     r"Task failed: |The (filter|test|lookup) plugin '|Unsupported parameters|Invalid options|missing required arg"
 )
@@ -80,8 +91,10 @@ _ANSIBLES_OWN = re.compile(
 
 def classify(stage: str, diagnostics: Sequence[Diagnostic], sources: Iterable[str] = ()) -> tuple[Outcome, str]:
     """It is undecided only if nothing failed but what these hosts cannot do. `sources` are the playbook's files."""
-    source = "\n".join(sources)
-    causes = [_cause(each, source) for each in diagnostics if not each.summary.startswith(PASSED_ON)] or ["MODULE"]
+    sources = list(sources)
+    source, data = "\n".join(sources), "\n".join(map(_data, sources))
+    failures = [each for each in diagnostics if not each.summary.startswith(PASSED_ON)]
+    causes = [_cause(each, source, data) for each in failures] or ["MODULE"]
     own = [cause for cause in causes if cause not in _UNDECIDED]
     if not own:
         return "undecided", str(causes[0])
@@ -91,27 +104,66 @@ def classify(stage: str, diagnostics: Sequence[Diagnostic], sources: Iterable[st
     return "fail", own[0] or "MODULE"
 
 
-def _cause(said: Diagnostic, source: str) -> str | None:
+def _cause(said: Diagnostic, source: str, data: str) -> str | None:
     text = f"{said.summary}\n{said.detail}"
-    if (said.context or "").endswith(_CHECKS) and not _ANSIBLES_OWN.match(said.detail):
+    is_check = (said.context or "").endswith(_CHECKS)
+    if is_check and not _ANSIBLES_OWN.match(said.detail):
         return "MODULE"  # The words are the playbook's, and could be any.
-    if cause := _by_name(text, source):
+    written = f"{source}\n{data}" if is_check or not said.context else data
+    if cause := _by_name(text, source, written):
         return cause
+    need = _need(text, written)
     if said.detail.startswith(("non-zero return code", "failed to validate", "Its failed_when held")):
         # A program's words say nothing of the task's options or variables.
-        return _first(_UNDECIDED, text) or _first(_FAILED, text, ("DISK_LIMIT", "HOST", "PATH"))
+        return need or _first(_FAILED, text, ("DISK_LIMIT", "HOST", "PATH"))
     if _IN_A_TEMPLATE.search(text):
-        return _first(_UNDECIDED, text) or _first(_FAILED, text, ("HOST", "VARIABLE", "PATH")) or "TEMPLATE"
+        return need or _first(_FAILED, text, ("HOST", "VARIABLE", "PATH")) or "TEMPLATE"
     cause = _first(_FAILED, text)
     # These stop a module before it starts, on any host.
     is_early = cause in ("ATTRIBUTE", "VARIABLE", "TEMPLATE") or "was unreachable" in said.summary
-    return _first(_UNDECIDED, text if is_early else f"{text}\n{said.context}") or cause
+    module = None if is_early else re.search(r"\(ansible\.builtin\.(\w+)\)\Z", said.context or "")
+    return (_NEEDS_OF_MODULES.get(module[1]) if module else None) or need or cause
 
 
-def _by_name(text: str, source: str) -> str | None:
+def _need(text: str, written: str) -> str | None:
+    """Return what the hosts lack, by the words of a message. Words that the answer itself wrote show nothing."""
+    for cause, patterns in _UNDECIDED.items():
+        if any(found[0] not in written for found in re.finditer("|".join(patterns), text)):
+            return cause
+    return None
+
+
+def _data(source: str) -> str:
+    """Return the part of a file that a message could quote: of YAML, all but its comments and conditions."""
+    try:
+        documents = list(yaml.compose_all(source, yaml.SafeLoader))
+        is_yaml = not any(isinstance(document, yaml.ScalarNode) for document in documents)
+        seen: set[int] = set()
+        return "\n".join(text for node in documents for text in _scalars(node, seen)) if is_yaml else source
+    except (yaml.YAMLError, RecursionError):
+        return source
+
+
+def _scalars(node: yaml.Node, seen: set[int]) -> Iterator[str]:
+    if id(node) in seen:
+        return
+    seen.add(id(node))
+    if isinstance(node, yaml.ScalarNode):
+        yield node.value
+    elif isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            yield from _scalars(item, seen)
+    else:
+        for key, value in node.value:
+            yield from _scalars(key, seen)
+            if key.value not in _NEVER_QUOTED:
+                yield from _scalars(value, seen)
+
+
+def _by_name(text: str, source: str, written: str) -> str | None:
     """Where Ansible has the same words for faults of different kinds."""
     for kind, pattern in _ABSENT.items():
-        if (found := re.search(pattern, text)) and is_in_collection(kind, found[1]):
+        if (found := re.search(pattern, text)) and found[0] not in written and is_in_collection(kind, found[1]):
             return "COLLECTION_UNAVAILABLE"
     if found := re.match(r"conflicting action statements: (\S+), (\S+)", text):
         # Any key that is no keyword counts as an action: a misspelt one, or an option that is not indented.

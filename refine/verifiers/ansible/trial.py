@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 from collections.abc import Iterable, Mapping
 
 from refine.errors import SystemFault
@@ -13,6 +14,9 @@ from refine.verifiers.ansible.hosts import TUNING, Hosts
 from refine.verifiers.ansible.inventory import ADDRESSES, GROUPS, hosts_of, inventory
 from refine.verifiers.ansible.results import Run, about
 from refine.verifiers.ansible.scenario import Scenario
+from refine.verifiers.ansible.worker.wire import CALM
+
+TOO_BUSY = "this machine is too busy to judge a playbook that depends on timing. Try again, with fewer --jobs"
 
 # Ansible would prefer these to what the warm engine has already loaded.
 _OWN_CODE = re.compile(r"(^|/)(library|module_utils|collections|\w+_plugins)/")
@@ -29,10 +33,10 @@ _LATE = Verdict(
     cause="TIME_LIMIT",
     diagnostics=(Diagnostic(summary="An assertion did not end within the time limit"),),
 )
-
-
-class BrokenSetup(Exception):
-    """The task's fault, not the answer's."""
+_DEADLINE = re.compile(r"\btimeout\b|\basync\b|wait_for")
+_WAITS = re.compile(rf"{_DEADLINE.pattern}|_timeout|until|retries|pause|sleep|\b(uri|get_url|curl|wget|nc|date)\b")
+# An assertion is expected to wait at least this many times as long as an idle machine needs.
+_PATIENCE = 10
 
 
 class Trial:
@@ -40,6 +44,19 @@ class Trial:
         self._hosts, self._scenario, self._files = hosts, scenario, files
         self._texts = {name: content.decode(errors="replace") for name, content in files.items()}
         self._warm = warm and not any(map(_OWN_CODE.search, files))
+
+    def is_doubtful(self, verdict: Verdict, *, is_last_try: bool) -> bool:
+        """Whether a busy machine could be to blame for the verdict that this trial has just given."""
+        if verdict.outcome == "pass" or verdict.stage == "syntax" or not _may_be_timing(verdict):
+            return False
+        conditions = self._hosts.ask({"conditions": True})
+        had_daemons, playbook = conditions["had_daemons"], "\n".join(self._texts.values())
+        scripts = "\n".join([*self._scenario.setup.values(), *(each.run for each in self._scenario.assertions)])
+        if verdict.outcome == "fail" and not (had_daemons or _WAITS.search(playbook) or _WAITS.search(scripts)):
+            return False  # One step followed another, so the result is the same at any speed.
+        # The task's own waits are long, but the playbook's may be as short as it likes.
+        has_deadline = (_WAITS if had_daemons else _DEADLINE).search(playbook)
+        return bool(conditions["slowdown"] > (_PATIENCE if is_last_try and not has_deadline else CALM))
 
     def verdict(self) -> Verdict:
         laid = {f"project/{name}": content.decode("latin-1") for name, content in self._files.items()}
@@ -54,13 +71,18 @@ class Trial:
         for pattern, script in self._scenario.setup.items():
             for host, (reply,) in self._hosts.ask({"scripts": _on([(pattern, script)])}).items():
                 if reply["status"] != 0:
-                    raise BrokenSetup(f"The task's setup failed on {host}: {one_line(reply['output'][-400:])}")
+                    said = Diagnostic(summary=f"The task's setup failed on {host}: {one_line(reply['output'][-400:])}")
+                    return Verdict(outcome="undecided", stage="assert", cause="BROKEN_SETUP", diagnostics=(said,))
         return self._failure("run", self._playbook()) or self._end_state() or self._again() or Verdict(outcome="pass")
 
     def _playbook(self, *options: str) -> Run:
         return Run.of(**self._hosts.ask({"arguments": [*options, MAIN], "warm": self._warm, "tuning": list(TUNING)}))
 
     def _failure(self, stage: str, run: Run) -> Verdict | None:
+        if run.limit == "delay":
+            raise SystemFault(TOO_BUSY)
+        if not run.limit and run.status == -signal.SIGKILL:  # No playbook can send that to its first process.
+            raise SystemFault("the controller was killed, perhaps because this machine ran out of memory")
         if run.limit:
             said = Diagnostic(summary=_LIMITS[run.limit])
             return Verdict(outcome="fail", stage=stage, cause=f"{run.limit.upper()}_LIMIT", diagnostics=(said,))
@@ -107,6 +129,13 @@ class Trial:
         if not diagnostics:
             return None
         return Verdict(outcome="fail", stage="idempotent", cause="NOT_IDEMPOTENT", diagnostics=tuple(diagnostics))
+
+
+def _may_be_timing(verdict: Verdict) -> bool:
+    """The playbook's time limit has already allowed for load. An assertion's has not."""
+    if verdict.outcome == "undecided":
+        return verdict.cause in ("TIME_LIMIT", "BROKEN_SETUP")
+    return not (verdict.cause or "").endswith(("_LIMIT", "ATTRIBUTE"))
 
 
 def _on(scripts: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

@@ -1,24 +1,30 @@
 """Judges playbooks, several at once. Each job has hosts of its own, which start afresh for every playbook."""
 
+import contextlib
 import json
 import threading
+from collections.abc import Iterator
 from importlib.metadata import version
+from pathlib import PurePosixPath
 
 from refine import limits
+from refine.cache import Watch
 from refine.errors import InputError, SystemFault, unknown
 from refine.task import Task
 from refine.verdict import Diagnostic, Verdict
 from refine.verifiers.ansible import roots
-from refine.verifiers.ansible.extract import beside, extract, to_text
+from refine.verifiers.ansible.extract import LAYOUT, beside, read_reply, to_text
 from refine.verifiers.ansible.hosts import Hosts, id_ranges
 from refine.verifiers.ansible.inventory import ADDRESSES
 from refine.verifiers.ansible.scenario import Scenario
-from refine.verifiers.ansible.trial import BrokenSetup, Trial
+from refine.verifiers.ansible.trial import TOO_BUSY, Trial
 from refine.verifiers.jobs import default_jobs
+from refine.verifiers.program import Files
 from refine.verifiers.settings import VerifierSettings
 from refine.verifiers.verdict_cache import VerdictCache, content_hash
 
 _NO_CODE = Diagnostic(summary="The reply holds no playbook", detail="Give the whole playbook in a yaml fence.")
+_TRIES = 3
 
 
 class AnsibleVerifier:
@@ -32,6 +38,7 @@ class AnsibleVerifier:
         id_ranges()
         own = {host: roots.own(tar) for host, tar in settings.roots.items()}
         self._roots = list(dict.fromkeys([roots.debian(), *own.values()]))
+        self._watch = Watch(root.tar for root in self._roots)
         self._root_of = {host: self._roots.index(root) for host, root in own.items()}
         self._settings, self.jobs = settings, settings.jobs or default_jobs()
         self.pins = {
@@ -42,7 +49,7 @@ class AnsibleVerifier:
         }
         scope = settings.model_dump_json(include={"time_limit", "memory_limit", "engine"})
         self._cache = VerdictCache([json.dumps(self.pins), scope]) if settings.cache else None
-        self._turns, self._lock = threading.Semaphore(self.jobs), threading.Lock()
+        self._turns, self._queue, self._lock = threading.Semaphore(self.jobs), threading.Lock(), threading.Lock()
         self._idle: list[Hosts] = []
         self._busy: set[Hosts] = set()
         self._is_closed = False
@@ -51,25 +58,43 @@ class AnsibleVerifier:
         if len(reply) > limits.REPLY_BYTES:
             said = Diagnostic(summary=f"The reply is longer than {limits.REPLY_BYTES:,} characters")
             return Verdict(outcome="undecided", stage="extract", cause="SIZE_LIMIT", diagnostics=(said,))
-        if not (code := extract(reply.encode(errors="replace").decode())):
+        code, reading = read_reply(reply.encode(errors="replace").decode())
+        if not code:
             return Verdict(outcome="fail", stage="extract", cause="NO_CODE", diagnostics=(_NO_CODE,))
+        return self._verify_files(task, code).model_copy(update={"reading": reading})
+
+    def _verify_files(self, task: Task, code: dict[str, str]) -> Verdict:
         text, given = to_text(code), Task(id="", prompt="", files=task.files, details=task.details)
+        if changes := _changes(code, task.files):
+            return Verdict(outcome="fail", stage="extract", cause="CHANGES_FILES", diagnostics=changes, code=text)
         key = content_hash([json.dumps(code), given.digest(), json.dumps(task.details)])
         if self._cache and (known := self._cache.get(key)):
             return known
         try:
-            with self._turns:
-                verdict = self._judge(Scenario.of(task), beside(code, task.files)).model_copy(update={"code": text})
-        except BrokenSetup as fault:
-            said = Diagnostic(summary=str(fault))
-            return Verdict(outcome="undecided", stage="assert", cause="BROKEN_SETUP", diagnostics=(said,), code=text)
+            verdict = self._judge(Scenario.of(task), beside(code, task.files)).model_copy(update={"code": text})
         except (SystemFault, OSError) as fault:
             return Verdict(outcome="error", cause="VERIFIER", diagnostics=(Diagnostic(summary=str(fault)),), code=text)
-        if self._cache and not (verdict.cause or "").endswith("_LIMIT"):
+        if self._cache and not (verdict.cause or "").endswith(("_LIMIT", "BROKEN_SETUP")):
             self._cache.put(key, verdict)
         return verdict
 
     def _judge(self, scenario: Scenario, files: dict[str, bytes]) -> Verdict:
+        """A verdict that a busy machine could be to blame for is sought again, while the other jobs wait."""
+        for number in range(1, _TRIES + 1):
+            with self._taking(1 if number == 1 else self.jobs):
+                if verdict := self._try(scenario, files, is_last=number == _TRIES):
+                    return verdict
+        raise SystemFault(TOO_BUSY)
+
+    @contextlib.contextmanager
+    def _taking(self, turns: int) -> Iterator[None]:
+        with contextlib.ExitStack() as taken:
+            with self._queue:  # Two that each held some of the turns would wait for ever.
+                for _ in range(turns):
+                    taken.enter_context(self._turns)
+            yield
+
+    def _try(self, scenario: Scenario, files: dict[str, bytes], *, is_last: bool) -> Verdict | None:
         with self._lock:
             if self._is_closed:
                 raise SystemFault("the verifier was closed")
@@ -77,15 +102,20 @@ class AnsibleVerifier:
         is_fit = False
         try:
             if not hosts.has_started:
-                hosts.start([root.tar for root in self._roots], self._root_of, self._settings)
+                try:
+                    hosts.start([root.tar for root in self._roots], self._root_of, self._settings)
+                finally:  # The roots are read only now.
+                    self._watch.check()
             for warm in (True, False) if self._settings.engine == "warm" else (False,):
-                verdict = Trial(hosts, scenario, files, warm=warm).verdict()
+                trial = Trial(hosts, scenario, files, warm=warm)
+                verdict = trial.verdict()
+                is_doubtful = trial.is_doubtful(verdict, is_last_try=is_last)
                 hosts.ask({"clear": True})
                 # Where Ansible itself crashes, the warm engine may be to blame.
                 if not any(each.summary.startswith("Unexpected Exception") for each in verdict.diagnostics):
                     break
             is_fit = True
-            return verdict
+            return None if is_doubtful else verdict
         finally:
             with self._lock:
                 self._busy.remove(hosts)
@@ -104,3 +134,17 @@ class AnsibleVerifier:
             hosts.stop()
         if self._cache:
             self._cache.close()
+
+
+def _changes(code: dict[str, str], given: Files) -> tuple[Diagnostic, ...]:
+    """Ansible looks in `templates`, `vars` or `files` first, so a file there hides the task's of the same name."""
+    folders = {".j2": "templates", ".yml": "vars", ".yaml": "vars"}
+    hiding = {f"{folders.get(PurePosixPath(name).suffix, 'files')}/{name}": name for name in given}
+    changed = LAYOUT.changed(code, {**{place: given[name] for place, name in hiding.items()}, **given})
+    return tuple(
+        Diagnostic(
+            summary=f"The answer would replace {name}, which the task gives",
+            detail="The task's files are already beside the playbook. Use them as they are, and leave them out.",
+        )
+        for name in sorted({place if place in given else hiding[place] for place in changed})
+    )

@@ -58,6 +58,8 @@ def _keep(channel: socket.socket, settings: wire.Message) -> None:
         if "clear" in request:
             _clear(scene, settings["ansible"])
             wire.send(channel, {})
+        elif "conditions" in request:
+            wire.send(channel, scene.conditions())
         elif "arguments" in request:
             wire.send(channel, scene.control(request))
         else:

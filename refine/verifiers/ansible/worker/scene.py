@@ -8,14 +8,17 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 
 from . import linux, wire
+from .pace import Pace
 from .zygote import Zygote
 
 TOOLS = "/roots/0"
 _GATEWAY, _PROCESSES, _OUTPUT_BYTES = "10.20.0.1", 500, 16 << 20
+_LONGEST_DELAY = 4
+"""In time limits. A playbook that a busy machine has delayed by more is given up."""
 
 
 class Scene:
@@ -23,8 +26,10 @@ class Scene:
         """`hosts` has each one's address, and the zygote of its root."""
         self._hosts, self._controller, self._settings = hosts, controller, settings
         self._running: list[int] = []
+        self._pace, self._had_daemons = Pace(), False
 
     def start(self, files: Mapping[str, str]) -> None:
+        self._pace, self._had_daemons = Pace(), False
         for name, content in files.items():
             os.makedirs(os.path.dirname(path := f"{wire.WORK}/{name}"), exist_ok=True)
             with open(path, "wb") as file:
@@ -43,6 +48,10 @@ class Scene:
             # The kernel would draw a hardware address, and add an IPv6 one a second later. Facts must not vary.
             steady = f"link set eth0 address 02:00:{socket.inet_aton(address).hex(':')} addrgenmode none"
             _ip(["link set lo up", steady, *own], partial(linux.join_network, pid))
+
+    def conditions(self) -> wire.Message:
+        """How busy the machine was since the start, and whether anything ran on the hosts in the background."""
+        return {"slowdown": self._pace.slowdown, "had_daemons": self._had_daemons}
 
     def clear(self) -> None:
         for pid in self._running:
@@ -77,25 +86,43 @@ class Scene:
                 )
             return replies
 
+        self._pace.begin()
         with ThreadPoolExecutor(len(self._hosts)) as threads:
-            return dict(zip(scripts, threads.map(run, scripts), strict=True))
+            futures = {host: threads.submit(run, host) for host in scripts}
+            while not self._pace.wait(lambda seconds: not wait(futures.values(), seconds).not_done):
+                pass
+        self._look_for_daemons()
+        return {host: future.result() for host, future in futures.items()}
 
     def control(self, message: wire.Message) -> wire.Message:
-        """Runs the controller to its end, or to a limit."""
+        """Runs the controller to its end, or to a limit. Time that a busy machine takes does not count."""
         with open(os.memfd_create("output"), "a+b") as output:
+            self._pace.begin()
             pid = self._controller.fork(message, output.fileno())
-            end, ended, limit = time.monotonic() + self._settings["seconds"], os.pidfd_open(pid), None
-            while not limit and not select.select([ended], [], [], 0.3)[0]:
-                limit = "time" if time.monotonic() > end else self._excess()
+            allowed, lost_before = self._settings["seconds"], self._pace.lost
+            end, ended, limit = time.monotonic() + allowed, os.pidfd_open(pid), None
+            while not limit and not self._pace.wait(lambda seconds: select.select([ended], [], [], seconds)[0]):
+                if (delay := self._pace.lost - lost_before) > _LONGEST_DELAY * allowed:
+                    limit = "delay"
+                else:
+                    limit = "time" if time.monotonic() > end + delay else self._excess()
             os.kill(pid, signal.SIGKILL)
             status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
             os.close(ended)
+            self._look_for_daemons()
             output.seek(max(0, os.fstat(output.fileno()).st_size - _OUTPUT_BYTES))
             return {
                 "status": status,
                 "limit": limit or self._excess(),
                 "output": output.read().decode(errors="replace"),
             }
+
+    def _look_for_daemons(self) -> None:
+        """Between requests, a host has only its first process and the forks of it that are about to end."""
+        spaces = {_process_space(pid) for pid in self._running} - {None}
+        for pid in filter(str.isdigit, os.listdir("/proc")):
+            with contextlib.suppress(OSError), open(f"/proc/{pid}/comm", "rb") as file:
+                self._had_daemons |= file.read() != b"init\n" and _process_space(pid) in spaces
 
     def _excess(self) -> str | None:
         pids, pages = [name for name in os.listdir("/proc") if name.isdigit()], 0
@@ -106,6 +133,13 @@ class Scene:
                 _, resident, shared, *_ = map(int, file.read().split())
                 pages += resident - shared
         return "memory" if pages * os.sysconf("SC_PAGE_SIZE") > self._settings["mebibytes"] << 20 else None
+
+
+def _process_space(pid: int | str) -> str | None:
+    try:
+        return os.readlink(f"/proc/{pid}/ns/pid")
+    except OSError:
+        return None
 
 
 def _ip(commands: list[str], join: Callable[[], None] = lambda: None) -> None:

@@ -9,6 +9,9 @@ from typing import Any
 Message = dict[str, Any]
 SOCKETS, WORK, PROJECT = "/run/hosts", "/scratch", "/scratch/project"
 
+CALM = 3
+"""A machine that slows an attempt by no more than this factor is not busy: four hosts on one core do as much."""
+
 _LARGEST = 1 << 29
 
 
