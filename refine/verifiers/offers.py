@@ -44,6 +44,7 @@ _DRAFT = _words(
     r"(?:do not|don't|never) (?:do|write|use) (?:this|it like)",
     r"(?:avoid|instead of|rather than)(?: writing)?(?: this)?\W*$",
     r"(?:this|following|which) (?:is|was|would be) (?:wrong|invalid|incorrect|deprecated)\W*$|❌|修改前|修正前",
+    r"I (?:have |'ve )?(?:removed|deleted|dropped) (?:this|these|the following)|(?:offending|faulty) \w+\W*$",
     r"(?:error|problem|mistake|bug) (?:is|was|comes|came) (?:here|in|from) ?(?:this \w+)?\W*$",
 )
 _CORRECTED = _words(
@@ -59,6 +60,7 @@ _OPTION = _words(
     r"(?:if|should|in case) you\b(?! (?:run|apply|look)\b)|if (?:needed|desired|required|necessary|your?)\b",
     r"^\W*or\b|you (?:can|could|may|might) (?:also|instead|later|even|want)|consider\b|going further",
     r"to (?:use|pick|choose|set) (?:another|a different|other|your own)|to (?:customi[sz]e|override|extend)\b",
+    r"^\W*(?:(?:additional|important|further) )?(?:notes|tips?|customi[sz]ations?|considerations)\W*(?:$|:)",
     r"possible (?:improvement|enhancement|extension)",
     r"si (?:vous|tu|prefier|necesit|quier|dese)|(?:falls|wenn) (?:du|sie)\b|se (?:você|precisar|quiser|preferir)",
     r"если (?:вам|вы|нужн)|альтернатив|如果|或者|必要な場合|必要に応じて|代わりに",
@@ -70,10 +72,12 @@ _USAGE = _words(
     r"(?:^\W*(?:(?:and|then|finally),? )?to|can|(?:playbook|this) to)"
     r" (?:verify|test|check|confirm|undo|revert|roll back)\b",
     r"^\W*(?:verification|testing)\b",
+    r"to import (?:an |the |your )?existing|(?:can|to) reference (?:it|this)\b",
     r"(?:ejemplo|exemplo) de uso|utilisation|verwendung|использовани|使用方法|使用示例|用法|使い方",
 )
 _RETRACTED = _words(
     r"(?:wait|actually|hmm)[,.!…:]|oops|sorry|apolog|my mistake|I (?:forgot|missed|made a)|on second thought",
+    r"I (?:just )?reali[sz]e|(?:let me|let's|I'll) (?:fix|correct)",
     r"scratch that|(?:that|this|above)(?: \w+)?(?: is| was|'s) (?:wrong|invalid|incorrect|not valid)",
     r"(?:that|this)(?: \w+)? (?:does not|doesn't|won't|will not) (?:exist|work)",
 )
@@ -81,6 +85,11 @@ _RESTATED = _words(
     rf"(?:final|complete|full|whole|entire|updated|revised|improved|better)\b"
     rf"(?: \S+){{0,2}} [`*]*(?:{_WHOLE}\b|\w+\.\w)",
     r"(?:all|everything|it) together|(?:updated|revised)\b|^\W*final\W*$",
+)
+_VARIANT = _words(r"an? (?:[\w-]+ ){1,3}version\b")
+_NEXT_STEP = _words(
+    r"^\W*(?:\d+\.|now|next|then|finally|lastly|second|third|update|modify|step|luego|ensuite|dann|затем|然后)",
+    r"(?:can|will|'ll) then\b|also (?:need|have) to",
 )
 _EXAMPLE = _words(
     r"examples?\b|e\.g|for instance|samples?\b|such as\b|might\b|placeholder",
@@ -119,6 +128,8 @@ def role_of(fence: Fence, shared: Iterable[str] = ()) -> Role:
             return role
     if _RETRACTED.search(fence.lead) or says(_RESTATED):
         return Role.CORRECTION
+    if says(_VARIANT):
+        return Role.OPTION
     return Role.EXAMPLE if says(_EXAMPLE) or says(_SUGGESTED) else Role.PLAIN
 
 
@@ -132,6 +143,11 @@ def is_called_whole(fence: Fence) -> bool | None:
     if _NEW_WHOLE.search(sentence):
         return True
     return False if _PART_OF_IT.search(sentence) else True if _ALL_OF_IT.search(sentence) else None
+
+
+def goes_on(fence: Fence) -> bool:
+    """Whether it carries on from the last fence, as the next step or with no word between, and so may change it."""
+    return not fence.lead or any(_NEXT_STEP.search(text) for text in (_introduction(fence), *fence.titles[-1:]))
 
 
 def retracts(fence: Fence) -> bool:

@@ -21,8 +21,10 @@ def study(tmp_path):
     fault = {"summary": "Bad", "file": "b.tf", "line": 1}
     first = {"outcome": "fail", "code": "# ==> a.tf <==\none\n# ==> b.tf <==\ntwo\n", "diagnostics": [fault]}
     second = {"outcome": "fail", "code": first["code"].replace("two", "three")}
+    second |= {"reading": "Took fence 2.", "lifted_pins": ["aws ~> 5.0"], "notices": [SCRIPT], "warnings": ["No tags"]}
+    whole = {"reply": "", "raw": "<think>Seen.</think>", "reasoning": "Unseen."}
     record = {
-        "rounds": [{"reply": SCRIPT, "verdict": first, "feedback": "No"}, {"reply": "", "verdict": second}],
+        "rounds": [{"reply": SCRIPT, "verdict": first, "feedback": "No"}, {**whole, "verdict": second}],
         "tool_calls": [{"tool": "search", "result": SCRIPT}],
         "usage": {"calls": 1, "input_tokens": 5, "output_tokens": 5},
     }
@@ -51,6 +53,8 @@ def test_a_filtered_task_opens_with_its_text_inert_and_no_request(study, tmp_pat
         expect(page.locator("#detail pre", has_text=SCRIPT)).to_have_count(3)
         expect(page.locator("#detail div:has(+ .diagnostic)")).to_have_text("two")
         expect(page.locator(".removed, .added")).to_have_text(["- two", "+ three"])
+        for text in ("Took fence 2.", "Lifted pins: aws ~> 5.0", "Warning: No tags", "<think>Seen.</think>", "Unseen."):
+            expect(page.locator("#detail")).to_contain_text(text)
         assert page.evaluate("[window.ran, document.scripts.length]") == [None, 2]
         assert requests == [file.as_uri()]
 

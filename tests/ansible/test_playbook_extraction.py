@@ -179,6 +179,8 @@ BROKEN = PLAY.replace("dest:", "to:")
         (f"{fenced(PLAY)}If you want every host, here is the full version:\n{fenced(DRAFT)}", "Left fence 2: optional"),
         (f"{fenced(PLAY)}## Optional\nIt is slower.\n\nAll hosts:\n{fenced(DRAFT)}", "Left fence 2: optional"),
         (f"{fenced(PLAY)}Si prefieres todos los hosts:\n{fenced(DRAFT)}", "Left fence 2: optional"),
+        (f"{fenced(PLAY)}**On every host**\n{fenced(DRAFT)}", "Left fence 2: optional"),
+        (f"{fenced(DRAFT)}Now limit it to the web hosts:\n{fenced(PLAY)}", "Left fence 1: replaced by fence 2."),
         (f"{fenced(README + README)}Corrected playbook:\n{fenced(PLAY)}", "Left fence 1: replaced by fence 2."),
         (f"{fenced(PLAY)}To override it, in `group_vars/web.yml`:\n" + fenced("a: 1\n"), "fence 2: example values"),
         (fenced(BROKEN) + "Oops:\n" + fenced("-  to: /etc/motd\n+  dest: /etc/motd\n", "diff"), "fences 1 and 2."),

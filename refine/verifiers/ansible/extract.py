@@ -119,7 +119,12 @@ def _why_not(later: Piece, earlier: Piece) -> str | None:
         return "an inventory"  # With a variable named like a key of a play.
     lines, known = later.lines, earlier.lines
     is_quoted = lines <= known and 2 * len(lines) <= len(known) and later.role is not Role.CORRECTION
-    return offers.EXCERPT if is_quoted or (later.is_abridged and not earlier.is_abridged) else None
+    if is_quoted or (later.is_abridged and not earlier.is_abridged):
+        return offers.EXCERPT
+    if later.role is Role.CORRECTION or earlier.is_abridged or (name and name == old) or not later.fence:
+        return None
+    is_the_whole = offers.is_called_whole(later.fence) and known < lines
+    return None if is_the_whole or offers.goes_on(later.fence) else Role.OPTION.value
 
 
 def _version(old: Piece, new: Piece, name: str, left: dict[int, str]) -> Piece:

@@ -151,7 +151,24 @@ class _Choice:
         if part.role is Role.EXAMPLE:
             calls_the_answer = called and offers.is_called_example(part.fence) and not called & self._folders
             return bool(calls_the_answer) or not all(map(self._is_excerpt, self._clashing(part)))
+        if part.role is Role.PLAIN and self._is_variant(part):
+            part.role = Role.OPTION
         return part.role in ASIDES
+
+    def _is_variant(self, part: _Part) -> bool:
+        """Whether it changes the program with no word of a correction or a next step. That holds in any language."""
+        changed = [
+            (owner, block)
+            for block in part.blocks
+            for owner, old in self._rivals(block)
+            if not (self._is_excerpt(block) or offers.is_abridged(old.text) or offers.is_abridged(block.text))
+        ]
+        owners, name = {owner for owner, _ in changed}, part.piece.name
+        if not changed or offers.goes_on(part.fence) or (name and all(owner.piece.name for owner in owners)):
+            return False
+        if offers.is_called_whole(part.fence) and all(owner.declares < part.declares for owner in owners):
+            return False  # The parts were shown first, and this is the whole.
+        return any(block.builds for _, block in changed) or not part.builders
 
     def _add_code(self, part: _Part) -> None:
         clashing = self._clashing(part)

@@ -27,7 +27,11 @@ def read_reply(reply: str) -> tuple[dict[str, str], str | None]:
     text = answer_text(reply)
     is_bare = _is_bare_code(text)
     found = [] if is_bare else [piece for fence in fences(text) for piece in _pieces(fence)]
-    if any(piece.is_code for piece in found):
+    code = [piece.fence for piece in found if piece.is_code and piece.fence]
+    asides = {fence.number: role.value for fence in code if (role := offers.role_of(fence)) in offers.ASIDES}
+    if code and len(asides) == len(code) and (before := _among_prose(text.partition("```")[0].partition("~~~")[0])):
+        pieces, reading = before, offers.reading([], asides)
+    elif code:
         pieces, reading = choose(found)
     else:
         pieces, reading = _laid_out(text) if is_bare else _among_prose(text), None

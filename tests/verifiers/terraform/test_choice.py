@@ -64,6 +64,10 @@ def assert_reads(reply, **files):
         "Если вам нужен порядок:",
         "For reference, your original code was:",
         "Don't do this:",
+        "## Notes\n- Encryption is off. To enable it, add a key:",
+        "> **Tip:** encrypt the messages:",
+        "A more robust version, with encryption:",
+        "I removed this block, since nothing uses it:",
     ],
 )
 @pytest.mark.parametrize("other", [FIFO + KEY, KEY])
@@ -139,6 +143,20 @@ def test_explanations_and_examples_of_use_are_left(after):
 )
 def test_steps_are_all_taken(lead):
     assert_reads(f"# Example usage\n{f(PROVIDER, QUEUE)}{lead}{f(PROVIDER, TOPIC)}", main=PROVIDER + QUEUE + TOPIC)
+
+
+@pytest.mark.parametrize("lead", ["**With ordering**", "On version 3, the syntax differs:", "Kolejka FIFO:"])
+def test_a_change_with_no_word_of_a_correction_is_a_variant(lead):
+    assert_reads(f"{f(PROVIDER, QUEUE)}{lead}{f(FIFO, KEY)}", main=PROVIDER + QUEUE)
+
+
+@pytest.mark.parametrize("lead", ["Now make it ordered:", "### Step 2", "Here is the configuration:"])
+def test_a_later_step_may_change_a_block(lead):
+    assert_reads(f"{f(QUEUE)}{lead}{f(FIFO, KEY)}", main=FIFO + KEY)
+
+
+def test_code_with_no_fence_is_not_replaced_by_a_fenced_example_of_its_use():
+    assert_reads(f"Here it is:\n\n{QUEUE}\nExample usage:{f(CALL)}", main=QUEUE)
 
 
 def test_steps_give_way_to_the_whole_that_repeats_them():
