@@ -45,6 +45,7 @@ _DRAFT = _words(
     r"(?:avoid|instead of|rather than)(?: writing)?(?: this)?\W*$",
     r"(?:this|following|which) (?:is|was|would be) (?:wrong|invalid|incorrect|deprecated)\W*$|❌|修改前|修正前",
     r"I (?:have |'ve )?(?:removed|deleted|dropped) (?:this|these|the following)|(?:offending|faulty) \w+\W*$",
+    r"(?:change|replace)[ds]?(?: this| these| the following)?(?: (?:block|line)s?)?\W*$|let me (?:sketch|draft)",
     r"(?:error|problem|mistake|bug) (?:is|was|comes|came) (?:here|in|from) ?(?:this \w+)?\W*$",
 )
 _CORRECTED = _words(
@@ -72,21 +73,23 @@ _USAGE = _words(
     r"(?:^\W*(?:(?:and|then|finally),? )?to|can|(?:playbook|this) to)"
     r" (?:verify|test|check|confirm|undo|revert|roll back)\b",
     r"^\W*(?:verification|testing)\b",
-    r"to import (?:an |the |your )?existing|(?:can|to) reference (?:it|this)\b",
+    r"to import (?:an |the |your )?existing|you can\b.*\breference\b|can reference (?:it|this)\b",
     r"(?:ejemplo|exemplo) de uso|utilisation|verwendung|использовани|使用方法|使用示例|用法|使い方",
 )
 _RETRACTED = _words(
     r"(?:wait|actually|hmm)[,.!…:]|oops|sorry|apolog|my mistake|I (?:forgot|missed|made a)|on second thought",
     r"I (?:just )?reali[sz]e|(?:let me|let's|I'll) (?:fix|correct)",
+    r"(?:that|this|it) should (?:be|have been|read)\b|typo\b|edit:",
     r"scratch that|(?:that|this|above)(?: \w+)?(?: is| was|'s) (?:wrong|invalid|incorrect|not valid)",
     r"(?:that|this)(?: \w+)? (?:does not|doesn't|won't|will not) (?:exist|work)",
 )
 _RESTATED = _words(
     rf"(?:final|complete|full|whole|entire|updated|revised|improved|better)\b"
     rf"(?: \S+){{0,2}} [`*]*(?:{_WHOLE}\b|\w+\.\w)",
-    r"(?:all|everything|it) together|(?:updated|revised)\b|^\W*final\W*$",
+    r"(?:all|everything|it) together|(?:updated|revised)\b|^\W*final\W*$|the answer is\b",
 )
-_VARIANT = _words(r"an? (?:[\w-]+ ){1,3}version\b")
+_VARIANT = _words(r"an? (?:[\w-]+ ){1,3}version\b|instead\W*$")
+_REQUIRED = _words(r"(?:is|are) (?:required|mandatory)\W*$|as (?:you )?(?:requested|asked)\b")
 _NEXT_STEP = _words(
     r"^\W*(?:\d+\.|now|next|then|finally|lastly|second|third|update|modify|step|luego|ensuite|dann|затем|然后)",
     r"(?:can|will|'ll) then\b|also (?:need|have) to",
@@ -95,7 +98,7 @@ _EXAMPLE = _words(
     r"examples?\b|e\.g|for instance|samples?\b|such as\b|might\b|placeholder",
     r"ejemplo|exempl|beispiel|esempio|например|пример|例",
 )
-_SUGGESTED = _words(r"you (?:can|could|may)\b(?! then| use the following)|instead\b")
+_SUGGESTED = _words(r"you (?:can|could|may)\b(?! then| use the following)|instead\b|overrid|your (?:own )?values")
 _NEW_WHOLE = _words(
     rf"(?:corrected|fixed|final|complete|full|whole|entire|updated|revised) {_WHOLE}\b(?! (?:block|snippet|for the))",
     _AGAIN,
@@ -124,7 +127,7 @@ def role_of(fence: Fence, shared: Iterable[str] = ()) -> Role:
     if says(_CORRECTED):
         return Role.CORRECTION
     for words, role in ((_DRAFT, Role.DRAFT), (_OPTION, Role.OPTION), (_USAGE, Role.USAGE)):
-        if says(words):
+        if says(words) and (role is Role.DRAFT or not _REQUIRED.search(sentence)):
             return role
     if _RETRACTED.search(fence.lead) or says(_RESTATED):
         return Role.CORRECTION

@@ -1,4 +1,4 @@
-"""Model-written replies in the styles of capable models. The right reading of each was set down before it was run."""
+"""Model-written replies in the styles of capable models. The right reading of each is model-labelled."""
 
 import json
 import tracemalloc
@@ -99,6 +99,8 @@ def test_a_corrected_program_stands_though_it_declares_less(before, between, rig
     [
         "Oops, the queue's argument is wrong. Replace that block with:" + f(QUEUE),
         "Correction:" + f(QUEUE),
+        "That should be `delay_seconds`:" + f(QUEUE),
+        f"Change this:{f(WRONG)}to this:{f(QUEUE)}",
         "Sorry, one fix:\n" + DIFF,
         f"Before:{f(WRONG)}After:{f(QUEUE)}",
         f"The change:\n{DIFF}The complete file:{f(PROVIDER, QUEUE, TOPIC, OUTPUT)}",
@@ -116,6 +118,7 @@ def test_a_correction_of_one_block_keeps_the_others(mend):
         "What changed:\n" + DIFF,
         "## Usage" + f(CALL),
         "Example:" + f(CALL),
+        "You can then use its address to reference it elsewhere. For example:" + f(KEY),
         "To use this as a module:" + f(CALL),
         "`examples/basic/main.tf`" + f(CALL),
         "Then run:\n```bash\nterraform apply\n```\nExpected output:\n```\n" + FIFO + "```",
@@ -136,6 +139,7 @@ def test_explanations_and_examples_of_use_are_left(after):
         "Now a topic with a fixed name, in the correct region:",
         "To complete the configuration, add the topic:",
         "Luego, el tema:",
+        "## Notes\nNothing publishes without a topic, so this is required:",
         "Here is the complete SNS configuration:",
         "Add a usage plan, and a record to verify the domain:",
         "This one fires when you upload a file:",
@@ -186,6 +190,7 @@ def test_a_module_is_taken_with_the_call_that_uses_it():
         (DEFAULTED, "### terraform.tfvars", True),
         (DEFAULTED, "To use another name, put this in `terraform.tfvars`:", False),
         (DEFAULTED, "You can override it in terraform.tfvars:", False),
+        (DEFAULTED, "Set your values in `terraform.tfvars`:", False),
         (DEFAULTED, "### terraform.tfvars (optional)", False),
         (REQUIRED, "You can set it in terraform.tfvars:", True),
         (REQUIRED, "Example `terraform.tfvars`:", False),
