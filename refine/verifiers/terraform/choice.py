@@ -82,12 +82,14 @@ class _Part:
 
 def choose(pieces: list[Piece]) -> tuple[list[Piece], str | None]:
     """The pieces of the program, and the note of the choice. Each piece must have its fence."""
-    parts, shared = [], None
+    parts, shared = list[_Part](), None
     for piece in pieces:
         assert piece.fence
         part = _Part(piece, piece.fence, offers.role_of(piece.fence, shared or ()))
         if shared is None and part.builders and part.role is not Role.DRAFT:
             shared = piece.fence.titles
+        if parts and parts[-1].role is Role.DRAFT and part.role is Role.PLAIN:
+            part.role = Role.CORRECTION  # As in "Change this: ... to this: ...".
         parts.append(part)
     code = [part for part in parts if part.piece.is_code and not offers.is_diff(part.fence)]
     if not code:  # A diff against nothing is handed on, and Terraform says what is wrong with it.
