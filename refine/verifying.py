@@ -2,7 +2,10 @@
 
 import contextlib
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from pydantic import JsonValue
 
 from refine import verifiers
 from refine.errors import InputError
@@ -22,19 +25,35 @@ def verify(
     task: File | None = None,
     policy: File | None = None,
     query: str | None = None,
+    var: Mapping[str, JsonValue] | None = None,
+    var_files: Sequence[File] = (),
     verifier: VerifierSettings | None = None,
 ) -> Verdict:
     """Judge a file, a folder or a saved reply. With no policy or task, a program that clears the other stages passes.
 
     `task` is the file of an Ansible task. With no `domain`, that or the names of the program's files decide.
+    `var_files` and then `var` give values to a Terraform program's variables, and the last value stands.
     """
     suite = lone_task(domain, verifiers.domain_at(Path(path)), task, policy, query)
     kind, settings = verifiers.domain(suite.domain), on_this_machine(verifier, "verify")
     assert kind.read_answer
     answer, files = kind.read_answer(Path(path))
     (given,) = suite.tasks
+    if var or var_files:
+        values = _values(suite.domain, answer, var or {}, var_files)
+        given = given.model_copy(update={"files": given.files | values, "var_files": tuple(values)})
     with contextlib.closing(kind.open(suite, settings)) as judge:
         return judge.verify(given.model_copy(update={"id": Path(path).name, "files": files | given.files}), answer)
+
+
+def _values(domain: str, answer: str, var: Mapping[str, JsonValue], var_files: Sequence[File]) -> dict[str, bytes]:
+    from refine.verifiers.terraform.variables import as_files
+
+    if domain != "terraform":
+        raise InputError(f"--var and --var-file are for Terraform, not {domain}")
+    if isinstance(var_files, str | os.PathLike) or not isinstance(var, Mapping):
+        raise InputError("var takes a mapping from names to values, and var_files a list of files")
+    return as_files(answer, var, [Path(file) for file in var_files])
 
 
 def lone_task(domain: str | None, likely: str, file: File | None, policy: File | None, query: str | None) -> Suite:

@@ -30,7 +30,10 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
         "--policy-rule",
         {"type": click.Choice(["strict", "iac-eval"]), "help": "How a policy's result is read [default: strict]."},
     ),
-    "ignore_pins": ("--ignore-pins", {"flag_value": True, "help": "Judge programs that pin other versions, too."}),
+    "ignore_pins": (
+        "--ignore-pins/--keep-pins",
+        {"help": "Judge a program that pins other versions, or leave it undecided [default: --ignore-pins]."},
+    ),
     "policies": (
         "--policies",
         {

@@ -1,5 +1,6 @@
 """refine verify"""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +15,20 @@ if TYPE_CHECKING:
 EXIT_STATUS = {"pass": 0, "fail": 1, "undecided": 3, "error": 3}
 
 
+def _by_name(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in each for each in given):
+        raise click.BadParameter("write it as NAME=VALUE")
+    return dict(each.split("=", 1) for each in given)
+
+
 @click.command("verify")
 @click.argument("path", type=click.Path(path_type=Path))
 @domain_option("ansible for YAML or with --task, else terraform", "[terraform|ansible]")
 @task_option
 @click.option("--policy", type=click.Path(path_type=Path), help="A .rego file, or a folder of them.")
 @click.option("--query", help="The Rego query that is the policy's verdict, such as data.terraform.allow.")
+@click.option("--var", multiple=True, metavar="NAME=VALUE", callback=_by_name, help="A Terraform variable's value.")
+@click.option("--var-file", "var_files", multiple=True, type=click.Path(path_type=Path), help="A .tfvars file.")
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
 @verifier_options
 def command(path: Path, as_json: bool, **settings: Any) -> int:
@@ -30,6 +39,7 @@ def command(path: Path, as_json: bool, **settings: Any) -> int:
     \b
     Examples:
       refine verify main.tf --policy policy.rego
+      refine verify envs/prod --var-file prod.tfvars --var name=jobs
       refine verify playbook.yml --task task.yaml
     """
     from refine import verifiers
@@ -48,14 +58,21 @@ def describe(verdict: "Verdict", lacking: str | None = "policy") -> str:
     """`lacking` is what a pass was not judged by, unless the verdict names a policy's rule."""
     from refine.verifiers import rule_at
 
-    if verdict.outcome == "pass":
-        if verdict.policy_rule:
-            return f"pass (policy rule: {verdict.policy_rule})"
-        return f"pass (no {lacking} given)" if lacking else "pass"
-    parts = [f"{verdict.outcome}{f' at {verdict.stage}' if verdict.stage else ''}: {verdict.cause}"]
+    if verdict.outcome != "pass":
+        parts = [f"{verdict.outcome}{f' at {verdict.stage}' if verdict.stage else ''}: {verdict.cause}"]
+    elif verdict.policy_rule:
+        parts = [f"pass (policy rule: {verdict.policy_rule})"]
+    else:
+        parts = [f"pass (no {lacking} given)" if lacking else "pass"]
     parts += map(str, verdict.diagnostics)
-    if verdict.failed_rules:
-        parts.append("\n  ".join([f"Failed {rule_at(verdict.stage)}s:", *verdict.failed_rules]))
+    parts += _listed(f"Failed {rule_at(verdict.stage)}s", verdict.failed_rules)
     if verdict.missing_types:
         parts.append(f"The plan lacks: {', '.join(verdict.missing_types)}")
-    return "\n\n".join(parts)
+    parts += _listed("Warnings", verdict.warnings) + _listed("Lifted pins", verdict.lifted_pins)
+    parts += _listed("Notices", verdict.notices) + _listed("Read from the reply", (verdict.reading or "").splitlines())
+    # A program or a policy wrote much of this, so nothing in it may steer the terminal.
+    return "".join(letter for letter in "\n\n".join(parts) if letter.isprintable() or letter in "\n\t")
+
+
+def _listed(heading: str, items: Sequence[str]) -> list[str]:
+    return ["\n".join([f"{heading}:", *items]).replace("\n", "\n  ")] if items else []

@@ -57,8 +57,8 @@ class Layout:
         )
 
     def beside(self, code: Mapping[str, str], given: Files) -> dict[str, bytes]:
-        """An answer's files among those that its task gives. The answer can replace none of these but the main one."""
-        files = {name: content for name, content in given.items() if name != self.main or self.main not in code}
+        """An answer's files among those that its task gives. The answer can replace none of these."""
+        files = dict(given)
         for name, text in code.items():
             if not any(f"{name}/".startswith(f"{other}/") or other.startswith(f"{name}/") for other in files):
                 files[name] = text.encode()

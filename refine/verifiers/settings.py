@@ -15,7 +15,8 @@ class VerifierSettings(Value):
     toolchain: str | None = None
     """None takes the suite's."""
     policy_rule: Literal["strict", "iac-eval"] = "strict"
-    ignore_pins: bool = False
+    ignore_pins: bool = True
+    """Judge a program on the toolchain, whatever versions it pins."""
     policies: tuple[str, ...] = ()
     """An organisation's policies, added to each task's own: folders, or the URLs of OPA servers."""
     modules: Path | None = None

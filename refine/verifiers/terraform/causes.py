@@ -1,15 +1,17 @@
 """One cause for each verdict that is no pass, from Terraform's diagnostics alone. docs/causes.md explains each."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from refine.verdict import Diagnostic, Outcome
+from refine.verifiers.terraform.hcl import strings
+from refine.verifiers.terraform.program import Files, is_configuration
 
 EMULATOR_GAP_STATUS = 418
 CRASH_SUMMARY = "The tool crashed"
 
-# Terraform looks for an undeclared provider only in the namespace `hashicorp`, which has these beside ours.
-_OTHER_HASHICORP_PROVIDERS = (
+# Terraform looks for an undeclared provider only in the namespace `hashicorp`, which has these.
+HASHICORP_PROVIDERS = (
     "ad|alicloud|assert|awscc|azuread|azurerm|azurestack|boundary|consul|dns|external|github|google|google-beta|"
     "googleworkspace|hcp|hcs|helm|http|kubernetes|kubernetes-alpha|nomad|oci|opc|oraclepaas|salesforce|tfe|vault|"
     "vsphere|aws|archive|cloudinit|local|null|random|template|time|tls"
@@ -18,15 +20,37 @@ _NO_PROVIDER = r"Failed to (?:query available provider packages|resolve provider
 
 # Each pattern is matched at the start of "SUMMARY\nDETAIL". The first that fits names a diagnostic's cause.
 _UNDECIDED = {
-    "EMULATOR_GAP": rf"failed to get shared config profile|.*(?:StatusCode: |status code: ){EMULATOR_GAP_STATUS}\b",
-    "VERSION_PIN": rf"Unsupported (?:Terraform|OpenTofu) Core version|{_NO_PROVIDER}.*no available releases match",
-    "PROVIDER_UNAVAILABLE": rf"{_NO_PROVIDER}(?!.*for provider hashicorp/(?!(?:{_OTHER_HASHICORP_PROVIDERS}):))",
+    "VERSION_PIN": rf"Unsupported (?:Terraform|OpenTofu) Core version|{_NO_PROVIDER}"
+    r".*(?:no available releases match|previously-selected version|locked provider)",
+    "PROVIDER_UNAVAILABLE": rf"{_NO_PROVIDER}(?!.*for provider hashicorp/(?!(?:{HASHICORP_PROVIDERS}):))"
+    r"|External Program Lookup Failed",
     "MODULE_UNAVAILABLE": r"Module not found|Failed to download module|Error accessing remote module registry"
     r"|Unresolvable module version constraint|Module has no versions",
-    "NEEDS_NETWORK": r"Required token could not be found|.*(?:No network in the verifier|dial tcp|proxyconnect)",
-    "DISK_LIMIT": r".*no space left on device",
-    "TOOL_CRASH": rf"{CRASH_SUMMARY}|Plugin did not respond|Plugin error|Request cancelled|Failed to load plugin",
+    "NEEDS_CREDENTIALS": r"failed to get shared config profile|No valid credential sources|Required token could not"
+    r"|Invalid provider configuration\nProvider \S+ requires explicit configuration",
+    "BROKEN_STATE": r"(?:Failed to (?:load|read)|Error (?:loading|refreshing)) state|Unsupported state file format"
+    r"|Resource instance managed by newer provider|Unable to Read Previously Saved State",
+    "TOOL_CRASH": rf"{CRASH_SUMMARY}|Plugin did not respond|Plugin error|Request cancelled",
 }
+
+# These words stand anywhere in the error of a call, so they count only where a call can have been made.
+_OF_A_CALL = {
+    "EMULATOR_GAP": rf".*(?:StatusCode: |status code: ){EMULATOR_GAP_STATUS}\b",
+    "NEEDS_NETWORK": r".*(?:No network in the verifier|dial tcp[ :]|proxyconnect tcp)",
+    "DISK_LIMIT": r".*no space left on device",
+}
+_OF_SIGNING_IN = re.compile(r"(?i)credential|authenticat|authoriz|token|shared config|account details")
+
+# The detail of these is a message that the program itself wrote.
+_CONDITION = re.compile(r"Invalid value for variable|(?:Resource|Module output value) (?:pre|post)condition failed")
+_OF_THE_LANGUAGE = re.compile(
+    r"Invalid (?:function argument|index|(?:count|for_each) argument|value for|template|operand)|Error in function call"
+    r"|Unsupported (?:argument|attribute|block type)|Incorrect |Missing required|Reference to undeclared"
+)
+_DAMAGED_TOOL = re.compile(r"Failed to load plugin|Failed to install provider|Required plugins are not installed")
+_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"|`[^`]*`|\([^()]*\)')
+_BLOCK_HEADER = re.compile(r"\s*(?:resource|data|ephemeral|provider|import)\b(?!\s*=)")
+_OUTSIDE = re.compile(r"""(?:no file exists at|open|missing (?:file|directory):) ["']?(?:[~/]|(?:\./)?\S*\.\./)""")
 
 # A program with several faults takes the cause that stands first here, roughly the order in which Terraform looks.
 _FAILURES = {
@@ -61,7 +85,8 @@ _FAILURES = {
     r"|Too many \S+ blocks|Too many list items|[^\n]*(?:can ?not|must not) be (?:set|specified|used) (?:when|with|for)",
     "LOOKUP_FAILED": r".*(?:[Yy]our query returned (?:no|more than one)|multiple [^\n]* matched"
     r"|couldn't find resource|empty result|StatusCode: 4\d\d|status code: 4\d\d"
-    r"|too many results|no [^\n]* (?:found|matching)|does not exist)|[^\n]*not found",
+    r"|too many results|no [^\n]* (?:found|matching)|does not exist)|[^\n]*not found"
+    r"|Cannot import non-existent|Unable to find remote state",
     "UNKNOWN_UNTIL_APPLY": r"Invalid (?:count|for_each) argument.*(?:until apply|during apply|only after apply)",
     "WRONG_VALUE": r"Incorrect |Inconsistent |Invalid |Error in function call|Missing resource instance key"
     r"|Unexpected resource instance key|Not enough function arguments|Too many function arguments|Unsuitable value"
@@ -69,23 +94,89 @@ _FAILURES = {
     r"|Ambiguous attribute key|[^\n]*(?:expected|invalid|must|cannot|can not|can't|only|not a valid|not allowed"
     r"|doesn't comply|should|required|unsupported|allowed)",
 }
-_PATTERNS = {name: re.compile(pattern, re.DOTALL) for name, pattern in (_UNDECIDED | _FAILURES).items()}
-_ORDER = [*_FAILURES, "OTHER", *_UNDECIDED]
+_PATTERNS = {name: re.compile(pattern, re.DOTALL) for name, pattern in (_UNDECIDED | _OF_A_CALL | _FAILURES).items()}
+_ORDER = [*_FAILURES, "OTHER", *_OF_A_CALL, *_UNDECIDED]
 
 
-def cause_of(diagnostic: Diagnostic) -> str:
+def cause_of(diagnostic: Diagnostic, stage: str = "validate", phrases: Collection[str] = ()) -> str:
+    """The program's own text decides nothing: neither what a message quotes, nor `phrases` from its strings."""
+    if _CONDITION.match(diagnostic.summary):
+        return "WRONG_VALUE"
     text = f"{diagnostic.summary}\n{' '.join(diagnostic.detail.split())}"
-    return next((name for name, pattern in _PATTERNS.items() if pattern.match(text)), "OTHER")
+    for phrase in phrases:
+        text = text[0] + text[1:].replace(phrase, "x")
+    text = _QUOTED.sub(lambda quoted: f"{quoted[0][0]}x{quoted[0][-1]}", text)
+    is_of_a_call = stage == "plan" and not _OF_THE_LANGUAGE.match(text) and _is_about_a_block(diagnostic)
+    fitting = (name for name, pattern in _PATTERNS.items() if pattern.match(text))
+    cause = next((name for name in fitting if is_of_a_call or name not in _OF_A_CALL or _is_full(diagnostic)), "OTHER")
+    if is_of_a_call and cause not in (*_UNDECIDED, *_OF_A_CALL) and _cannot_sign_in(diagnostic, text):
+        return "NEEDS_CREDENTIALS"
+    return cause
 
 
-def _misses_an_image(diagnostic: Diagnostic, code: str) -> bool:
+def classify(
+    diagnostics: Sequence[Diagnostic], stage: str, files: Files, *, is_users_own: bool = False
+) -> tuple[Outcome, str]:
+    """One fault of the answer's own makes it `fail`, whatever else could not be judged.
+
+    A user's own program may rely on values, an account and files that we lack, where an answer may not.
+    """
+    literal = {
+        text for name in files if is_configuration(name) or ".tfvars" in name for text in strings(name, files[name])
+    }
+    phrases = sorted((text for text in literal if " " in text.strip()), key=lambda text: (-len(text), text))
+    code = b"".join(content for name, content in files.items() if is_configuration(name))
+    found = []
+    for said in diagnostics:
+        cause = "EMULATOR_GAP" if _misses_an_image(said, code) else cause_of(said, stage, phrases)
+        if is_users_own and stage == "plan" and cause in ("OTHER", "WRONG_VALUE") and _rests_on_a_lookup(said):
+            cause = "LOOKUP_FAILED"
+        is_ours = cause in _UNDECIDED or cause in _OF_A_CALL or (is_users_own and _needs_its_owner(said, cause))
+        found.append((is_ours, _ORDER.index(cause)))
+    is_ours, place = min(found)
+    return "undecided" if is_ours else "fail", _ORDER[place]
+
+
+def damaged_tool(diagnostics: Sequence[Diagnostic]) -> Diagnostic | None:
+    """The diagnostic which says that a provider could not be started. No program can bring that about."""
+    return next((said for said in diagnostics if _DAMAGED_TOOL.match(said.summary)), None)
+
+
+def _is_about_a_block(diagnostic: Diagnostic) -> bool:
+    """An error of a call points at a whole block, or nowhere. The check of a value points at its argument."""
+    in_json = (diagnostic.file or "").endswith(".json")
+    is_provider = (diagnostic.context or "").startswith("provider")
+    return not diagnostic.source or in_json or is_provider or bool(_BLOCK_HEADER.match(diagnostic.source))
+
+
+def _is_full(diagnostic: Diagnostic) -> bool:
+    """Terraform's own writes can fill the disk at any stage, and their errors have no place in the program."""
+    return not diagnostic.file and diagnostic.detail.rstrip(".").endswith("no space left on device")
+
+
+def _cannot_sign_in(diagnostic: Diagnostic, text: str) -> bool:
+    """Only AWS is emulated, so another provider that fails to configure itself lacks its account."""
+    provider = re.match(r'provider[ \[]"(?:[^"]*/)?([^"/]+)"', diagnostic.context or "")
+    return provider is not None and (provider[1] != "aws" or bool(_OF_SIGNING_IN.search(text)))
+
+
+def _misses_an_image(diagnostic: Diagnostic, code: bytes) -> bool:
     """The provider applies `name_regex` itself, so the emulator can't see that its catalogue fell short."""
-    is_image = (diagnostic.context or "").startswith('data "aws_ami"') and "no results" in diagnostic.summary
-    return is_image and "name_regex" in code and '"self"' not in code
+    is_image = (diagnostic.context or "").startswith('data "aws_ami"')
+    is_empty = diagnostic.summary.startswith("Your query returned no results")
+    return is_image and is_empty and b"name_regex" in code and b'"self"' not in code
 
 
-def classify(diagnostics: Sequence[Diagnostic], code: str = "") -> tuple[Outcome, str]:
-    """One fault of the answer's own makes it `fail`, whatever else could not be judged."""
-    causes = ("EMULATOR_GAP" if _misses_an_image(each, code) else cause_of(each) for each in diagnostics)
-    cause = min(causes, key=_ORDER.index)
-    return "undecided" if cause in _UNDECIDED else "fail", cause
+def _rests_on_a_lookup(diagnostic: Diagnostic) -> bool:
+    """A lookup fails in words of its own, or gives an empty list that the line at fault then indexes."""
+    lookup = r"(?:aws_(?!iam_policy_document)|terraform_remote_state)"
+    if re.match(rf'data "{lookup}', diagnostic.context or ""):
+        return _is_about_a_block(diagnostic) or "postcondition" in diagnostic.summary
+    return bool(re.search(rf"\bdata\.{lookup}", diagnostic.source or "")) and bool(
+        re.search(r"empty|no elements|not identify an element|minimum", diagnostic.detail)
+    )
+
+
+def _needs_its_owner(diagnostic: Diagnostic, cause: str) -> bool:
+    is_outside = cause == "MISSING_FILE" and bool(_OUTSIDE.search(f"{diagnostic.summary} {diagnostic.detail}"))
+    return is_outside or cause in ("UNSET_VARIABLE", "LOOKUP_FAILED")

@@ -1,5 +1,7 @@
 """The outline of an HCL file. It reads broken files as far as it can; only Terraform says what is valid."""
 
+import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -46,12 +48,8 @@ class Block:
 
     def entries(self) -> Iterator[Attribute]:
         """Every `key = value` of an object that stands anywhere inside the block."""
-        pending = [self._node]
-        while pending:
-            node = pending.pop()
-            if node.type == "object_elem":
-                yield _attribute(node.children[0], node.children[-1])
-            pending += node.children
+        pairs = (node for node in descendants(self._node) if node.type == "object_elem")
+        return (_attribute(node.children[0], node.children[-1]) for node in pairs)
 
 
 @dataclass(frozen=True)
@@ -83,3 +81,25 @@ def _attribute(name: tree_sitter.Node, value: tree_sitter.Node) -> Attribute:
 
 def text_of(node: tree_sitter.Node) -> str:
     return (node.text or b"").decode(errors="replace")
+
+
+def descendants(root: tree_sitter.Node) -> Iterator[tree_sitter.Node]:
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        pending += node.children
+
+
+def strings(name: str, content: bytes) -> set[str]:
+    """The literal text in a file's strings and heredocs. The keys of JSON objects don't count."""
+    if name.endswith(".json"):
+        quoted = re.findall(r'"((?:[^"\\]|\\.)*)"(\s*:)?', content.decode(errors="replace"))
+        return {_unescaped(text) for text, colon in quoted if not colon}
+    return {_unescaped(text_of(node)) for node in descendants(parse(content)) if node.type == "template_literal"}
+
+
+def _unescaped(text: str) -> str:
+    try:
+        return str(json.loads(f'"{text}"'))
+    except ValueError:
+        return text

@@ -13,15 +13,11 @@ def lay_out(verifier: TerraformVerifier, code: str, name: str | None) -> tuple[s
     """Terraform reads a module's `.tf` files as one, so those of the root can be joined under `name`."""
     files = {path: _formatted(verifier, path, text) for path, text in program.from_text(code).items()}
     text = program.to_text(files)
-    root = [path for path in files if "/" not in path and path.endswith(".tf") and not _is_override(path)]
+    root = [path for path in files if "/" not in path and path.endswith(".tf") and not program.is_override(path)]
     if name is None or not root or (name in files and name not in root):
         return text, files
     others = {path: content for path, content in files.items() if path not in root}
     return text, {name: "\n".join(files[path] for path in root), **others}
-
-
-def _is_override(path: str) -> bool:
-    return path == "override.tf" or path.endswith("_override.tf")
 
 
 def _formatted(verifier: TerraformVerifier, path: str, text: str) -> str:

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, TypeAdapter
 
 from refine.values import Value
 from refine.verdict import Diagnostic
+from refine.verifiers.terraform.pins import Pin
 
 # `overrides` is stock Terraform at its fastest, with `dev_overrides`. Only the speed benchmark asks for it.
 Engine = Literal["warm", "stock", "overrides"]
@@ -28,7 +29,11 @@ class Build(Value):
 
     kind: Literal["build"] = "build"
     files: dict[str, bytes]
+    """By their paths from the root module's folder, which may begin with `../`."""
     engine: Engine
+    var_files: tuple[str, ...] = ()
+    ignore_pins: bool = True
+    validate_only: bool = False
 
 
 class Command(Value):
@@ -57,6 +62,8 @@ class Built(Value):
     """The plan as JSON, if none failed."""
     engine: Engine | None = None
     """The engine that did the work: warm hands some programs to stock."""
+    lifted_pins: tuple[Pin, ...] = ()
+    notices: tuple[str, ...] = ()
 
 
 class Finished(Value):

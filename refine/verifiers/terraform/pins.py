@@ -1,61 +1,109 @@
-"""Version pins: explaining one that the toolchain can't meet, and lifting them on request."""
+"""Version pins: finding those that the toolchain does not meet."""
 
-import contextlib
-import json
+import operator
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from refine.verdict import Diagnostic
-from refine.verifiers.terraform.hcl import Attribute, Outline, outline
+from refine.values import Value
+from refine.verifiers.terraform.entries import Entry, entries
 from refine.verifiers.terraform.program import Files
-from refine.verifiers.terraform.toolchain import Tools
 
-_ANY = ">= 0.0.0"
+CORE = "terraform"
+LOCK_FILE = ".terraform.lock.hcl"
 
+Versions = Mapping[str, Sequence[str]]
+"""The versions at hand, of `CORE` and of each provider by its NAMESPACE/TYPE."""
 
-def explain(tools: Tools) -> Diagnostic:
-    core = f"{'OpenTofu' if tools.is_opentofu else 'Terraform'} {tools.core.version}"
-    providers = ", ".join(f"hashicorp/{name} {binary.version}" for name, binary in tools.providers.items())
-    return Diagnostic(
-        summary="The program asks for a version or provider that this verifier does not have",
-        detail=f"It has {core} and the providers {providers}. Use only these, and allow these versions.",
-    )
-
-
-def unpinned(files: Files) -> dict[str, bytes]:
-    """The same program, line for line, allowing any version of Terraform and of its providers."""
-    return {name: _unpin(name, content) for name, content in files.items()}
+# Terraform reads its own version's constraint more freely than a provider's.
+_SIGN, _SUFFIX = r"(?a)\s*(~>|[<>!]=|[<>=]|)", r"(-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?\s*"
+_CORE_TERM = re.compile(_SIGN + r"\s*v?(\d{1,18}(?:\.\d{1,18})*)" + _SUFFIX)
+_PROVIDER_TERM = re.compile(_SIGN + r" ?(\d{1,18}(?:\.\d{1,18}){0,2})" + _SUFFIX)
+_COMPARE = {"!=": operator.ne, ">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
 
-def _unpin(name: str, content: bytes) -> bytes:
-    if name.endswith(".tf"):
-        for pin in sorted(_pins(outline(content)), key=lambda pin: pin.span, reverse=True):
-            content = content[: pin.span[0]] + json.dumps(_ANY).encode() + content[pin.span[1] :]
-    elif name.endswith(".tf.json"):
-        with contextlib.suppress(ValueError, IndexError):  # Terraform will say what is wrong with it.
-            for text in list(_json_pins(json.loads(content), ())):
-                pinned = rb'(version"\s*:\s*)' + re.escape(json.dumps(text).encode())
-                content = re.sub(pinned, rb"\1" + json.dumps(_ANY).encode(), content)
-    return content
+class Pin(Value):
+    """A well-formed constraint that no version at hand meets."""
+
+    subject: str
+    constraint: str
+    judged_on: str
+
+    def __str__(self) -> str:
+        return f"{self.subject} {' '.join(self.constraint.split())} (judged on {self.judged_on})"
+
+    @property
+    def is_for_another_major(self) -> bool:
+        major = _numbers(self.judged_on)[0]
+        named = [_numbers(number) for number in re.findall(r"\d+(?:\.\d+)*", self.constraint)]
+        near = [f"{major}.0.0", *(f"{major}.{each[1]}.{each[2] + step}" for each in named for step in (0, 1))]
+        return not any(allows(self.constraint, version, self.subject) for version in near)
 
 
-def _pins(parsed: Outline) -> Iterator[Attribute]:
-    candidates = [block.attributes.get("version") for block in parsed.of_kind("provider")]
-    for block in parsed.of_kind("terraform"):
-        candidates.append(block.attributes.get("required_version"))
-        for required in (inner for inner in block.blocks if inner.kind == "required_providers"):
-            candidates += required.attributes.values()  # The old form: `aws = "~> 3.0"`.
-            candidates += (entry for entry in required.entries() if entry.name == "version")
-    return (pin for pin in candidates if pin and pin.value.startswith('"'))
+@dataclass(frozen=True)
+class Unmet:
+    file: str
+    entry: Entry
+    pin: Pin
 
 
-def _json_pins(node: Any, path: tuple[str, ...]) -> Iterator[str]:
-    if isinstance(node, dict):
-        for key, value in node.items():
-            yield from _json_pins(value, (*path, key))
-    elif isinstance(node, list):
-        for value in node:
-            yield from _json_pins(value, path)
-    elif isinstance(node, str) and path[0] in ("terraform", "provider") and path[-1] in ("version", "required_version"):
-        yield node
+def allows(constraint: str, version: str, subject: str) -> bool | None:
+    """Whether Terraform would take that version of `subject`. None if the constraint is malformed."""
+    terms = [(_CORE_TERM if subject == CORE else _PROVIDER_TERM).fullmatch(term) for term in constraint.split(",")]
+    if not all(terms):
+        return None
+    return all(_meets(_numbers(version), term, subject) for term in terms if term)
+
+
+def unmet(module: Files, versions: Versions) -> Iterator[Unmet]:
+    """The unmet pins in the files of one module, within which a provider's local name holds."""
+    found = [(name, entry) for name in module for entry in entries(name, module[name], ("terraform", "provider"))]
+    required = [entry for _, entry in found if entry.path[:-1] == ("terraform", "required_providers")]
+    sources = {entry.path[2]: source for entry in required if (source := entry.string_of("source"))}
+    for name, entry in found:
+        constraint = entry.text if re.fullmatch(r"[\d.]+", entry.text) else entry.string
+        match entry.path:
+            case ("terraform", "required_version"):
+                subject = CORE
+            case ("terraform", "required_providers", local) | ("provider", local, "version"):
+                subject = address(sources.get(local, local))
+            case ("terraform", "required_providers", local, "version"):
+                subject, constraint = address(sources.get(local, local)), entry.string
+            case _:
+                continue
+        if pin := _pin(subject, constraint, versions):
+            yield Unmet(name, entry, pin)
+
+
+def locked(lock_file: bytes, versions: Versions) -> Iterator[Pin]:
+    """The versions in a dependency lock file that are not at hand."""
+    for entry in entries(LOCK_FILE, lock_file, ["provider"]):
+        if entry.path[2:] == ("version",) and (pin := _pin(address(entry.path[1]), entry.string, versions)):
+            yield pin
+
+
+def address(source: str) -> str:
+    """A provider's NAMESPACE/TYPE."""
+    return "/".join(["hashicorp", *source.lower().split("/")][-2:])
+
+
+def _pin(subject: str, constraint: str | None, versions: Versions) -> Pin | None:
+    at_hand = versions.get(subject)
+    if not at_hand or not constraint or any(allows(constraint, each, subject) is not False for each in at_hand):
+        return None
+    return Pin(subject=subject, constraint=constraint, judged_on=max(at_hand, key=_numbers))
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    numbers = [int(number) for number in re.findall(r"\d{1,18}", re.split("[-+]", version)[0])]
+    return (*numbers, *[0] * (4 - len(numbers)))
+
+
+def _meets(version: tuple[int, ...], term: re.Match[str], subject: str) -> bool:
+    sign, wanted = term[1], _numbers(term[2])
+    # A prerelease comes just before its release.
+    ours, theirs = (version, True), (wanted, not term[3])
+    if sign != "~>":
+        return bool(_COMPARE.get(sign, operator.eq)(ours, theirs))
+    fixed = max(term[2].count("."), 0 if subject == CORE else 1)
+    return ours >= theirs and version[:fixed] == wanted[:fixed] and not (term[3] and subject == CORE)

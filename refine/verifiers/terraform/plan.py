@@ -17,3 +17,14 @@ def declared_resources(plan: Plan) -> Iterator[dict[str, Any]]:
 
 def types_in(plan: Plan) -> set[str]:
     return {resource["type"] for resource in declared_resources(plan)}
+
+
+def does_something(plan: Plan) -> bool:
+    """Whether it creates, updates, deletes, forgets, imports or moves a resource. Lookups and outputs don't count."""
+    return any(
+        set(each["change"]["actions"]) - {"no-op", "read"}
+        or "importing" in each["change"]
+        or "previous_address" in each
+        for each in plan.get("resource_changes", [])
+        if each["mode"] == "managed"
+    )

@@ -11,20 +11,27 @@ from refine.verdict import Diagnostic, Verdict
 from refine.verifiers import sandbox
 from refine.verifiers.jobs import default_jobs
 from refine.verifiers.settings import VerifierSettings
-from refine.verifiers.terraform import pins, program, toolchain
-from refine.verifiers.terraform.causes import classify
+from refine.verifiers.terraform import given, program, stand_ins, toolchain
+from refine.verifiers.terraform.advice import advice
+from refine.verifiers.terraform.causes import classify, damaged_tool
+from refine.verifiers.terraform.entries import entries
 from refine.verifiers.terraform.extract import extract, read_reply
 from refine.verifiers.terraform.launch import Launcher
 from refine.verifiers.terraform.messages import Build, Built, Command, Engine, Finished, Stopped
-from refine.verifiers.terraform.plan import Plan
+from refine.verifiers.terraform.plan import Plan, does_something
 from refine.verifiers.terraform.policy.opa import Opa
 from refine.verifiers.terraform.policy.organisation import read_organisation_policies
 from refine.verifiers.terraform.policy.stage import PolicyStage
 from refine.verifiers.terraform.pool import Pool
 from refine.verifiers.terraform.schema import ProviderSchema
+from refine.verifiers.terraform.variables import without_values
 from refine.verifiers.verdict_cache import VerdictCache, content_hash, folder_hash
 
 _NO_CODE = Diagnostic(summary="The reply holds no Terraform code", detail="Give the whole program in an hcl fence.")
+_EMPTY_PLAN = Diagnostic(
+    summary="The plan does nothing",
+    detail="It creates, changes and destroys no resource. Declare what was asked for, with a count above zero.",
+)
 _BY_CHANCE = {"TIME_LIMIT", "MEMORY_LIMIT", "TOOL_CRASH", "DISK_LIMIT"}
 
 Reply = TypeVar("Reply", Built, Finished)
@@ -75,15 +82,28 @@ class TerraformVerifier:
         code, reading = read_reply(reply.encode(errors="replace").decode())
         if not code:
             return Verdict(outcome="fail", stage="extract", cause="NO_CODE", diagnostics=(_NO_CODE,))
-        return self.verify_files(task, code).model_copy(update={"reading": reading})
+        # Code with no file name is read as main.tf. Where the task has one too, such code goes beside it.
+        is_unnamed = program.MAIN in task.files and not given.names_main(reply)
+        placed = given.placed(code, task.files) if is_unnamed else code
+        if changes := [*(given.redeclared(code, task.files) if is_unnamed else ()), *given.changes(placed, task)]:
+            said = Diagnostic(
+                summary="The task's files can't be changed",
+                detail=" ".join([*changes, "Leave them as they are, and put new code in a file of another name."]),
+            )
+            text = program.to_text(code) if is_unnamed else program.marked(code)
+            verdict = Verdict(outcome="fail", stage="extract", cause="CHANGES_FILES", diagnostics=(said,), code=text)
+        else:
+            verdict = self._verify_files(task, placed)
+        return verdict.model_copy(update={"reading": reading})
 
-    def verify_files(self, task: Task, code: dict[str, str]) -> Verdict:
+    def _verify_files(self, task: Task, code: dict[str, str]) -> Verdict:
         text = program.to_text(code)
-        key = content_hash([json.dumps(code), task.model_copy(update={"id": "", "prompt": ""}).digest()])
+        deciding = task.model_copy(update={"id": "", "prompt": "asked" if task.prompt else ""})
+        key = content_hash([json.dumps(code), deciding.digest()])
         if self._cache and (known := self._cache.get(key)):
             return known
         try:
-            verdict = self._judge(task, code).model_copy(update={"code": text})
+            verdict = without_values(self._judge(task, code).model_copy(update={"code": text}), task)
         except LimitReached as reached:
             said = Diagnostic(summary=f"Stopped at the verifier's {reached.limit} limit")
             cause = f"{reached.limit.upper()}_LIMIT"
@@ -96,19 +116,56 @@ class TerraformVerifier:
 
     def _judge(self, task: Task, code: dict[str, str]) -> Verdict:
         built = self.build(task, code)
-        if not built.stage:
-            return self.policies.judge(task, built.plan)
-        outcome, cause = classify(built.diagnostics, program.to_text(code))
-        advice = (pins.explain(self.tools),) if cause in ("VERSION_PIN", "PROVIDER_UNAVAILABLE") else ()
-        return Verdict(outcome=outcome, stage=built.stage, cause=cause, diagnostics=built.diagnostics + advice)
+        verdict = self._judge_failure(task, code, built) if built.stage else self._judge_plan(task, built.plan)
+        lifted = tuple(map(str, built.lifted_pins))
+        return verdict.model_copy(update={"lifted_pins": lifted, "notices": built.notices + verdict.notices})
+
+    def _judge_failure(self, task: Task, code: dict[str, str], built: Built) -> Verdict:
+        """A task with no prompt stands for a program of the user's own."""
+        assert built.stage
+        files, diagnostics = program.beside(code, task.files), built.diagnostics
+        outcome, cause = classify(diagnostics, built.stage, files, is_users_own=not task.prompt)
+        if cause in ("MODULE_UNAVAILABLE", "PROVIDER_UNAVAILABLE") and (faults := self._faults_in_the_rest(files)):
+            found = classify(faults, "validate", files, is_users_own=not task.prompt)
+            if found[0] == "fail":
+                (outcome, cause), diagnostics = found, faults + diagnostics
+        diagnostics += tuple(advice(outcome, cause, built, self.tools))
+        return Verdict(outcome=outcome, stage=built.stage, cause=cause, diagnostics=diagnostics)
+
+    def _faults_in_the_rest(self, files: dict[str, bytes]) -> tuple[Diagnostic, ...]:
+        if not (changed := stand_ins.with_stand_ins(files, self.tools.providers)):
+            return ()
+        request = Build(
+            files=changed, engine=self._settings.engine, ignore_pins=self._settings.ignore_pins, validate_only=True
+        )
+        return stand_ins.own_faults(self._build(request).diagnostics, files, changed)
+
+    def _judge_plan(self, task: Task, plan: str) -> Verdict:
+        if does_something(json.loads(plan)) or (task.policy and self._settings.policy_rule == "iac-eval"):
+            return self.policies.judge(task, plan)
+        if not (task.prompt or task.policy or self._settings.policies):
+            return Verdict(outcome="pass", notices=(_EMPTY_PLAN.summary,))
+        if self._reference_does_nothing(task):
+            return self.policies.judge(task, plan)
+        return Verdict(outcome="fail", stage="plan", cause="EMPTY_PLAN", diagnostics=(_EMPTY_PLAN,))
+
+    def _reference_does_nothing(self, task: Task) -> bool:
+        """A reference that does not plan here is taken at its word: it does something if it declares something."""
+        if not (code := extract(task.reference or "")):
+            return False
+        if plan := self.build(task, code).plan:
+            return not does_something(json.loads(plan))
+        return not any(entries(name, text.encode(), ("resource", "module")) for name, text in code.items())
 
     def build(self, task: Task, code: dict[str, str], engine: Engine | None = None) -> Built:
-        """Validate and plan, with no policy and no cache. Raises LimitReached."""
-        files = program.beside(code, task.files)
-        built = self._build(files, engine)
-        if built.stage and self._settings.ignore_pins and classify(built.diagnostics)[1] == "VERSION_PIN":
-            return self._build(pins.unpinned(files), engine)
-        return built
+        """Validate and plan, with no policy and no cache. Raises LimitReached and SystemFault."""
+        request = Build(
+            files=program.beside(given.placed(code, task.files), task.files),
+            engine=engine or self._settings.engine,
+            var_files=task.var_files,
+            ignore_pins=self._settings.ignore_pins,
+        )
+        return self._build(request)
 
     def plan(self, task: Task, reply: str) -> Plan | None:
         """The plan of an answer, if it has one."""
@@ -116,8 +173,11 @@ class TerraformVerifier:
         built = self.build(task, code) if code else None
         return json.loads(built.plan) if built and built.plan else None
 
-    def _build(self, files: dict[str, bytes], engine: Engine | None) -> Built:
-        return self._ask(Build(files=files, engine=engine or self._settings.engine), Built)
+    def _build(self, request: Build) -> Built:
+        built = self._ask(request, Built)
+        if said := damaged_tool(built.diagnostics):
+            raise SystemFault(f"a provider does not start, so its file may be damaged: {' '.join(str(said).split())}")
+        return built
 
     def run(self, command: Command) -> Finished:
         """One command of OPA or Terraform, in the sandbox. Raises LimitReached."""

@@ -114,7 +114,7 @@ def test_with_no_sandbox_the_environment_is_still_scrubbed_and_nothing_is_left(t
     command = [sys.executable, "-m", "refine", "verify", folder, "--no-sandbox", "--no-verdict-cache"]
     environment = {**os.environ, **USERS, "TMPDIR": str(temporary)}
     done = subprocess.run([*only_loopback, *command], env=environment, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, "pass (no policy given)\n"), done.stderr
+    assert (done.returncode, done.stdout.splitlines()[0]) == (0, "pass (no policy given)"), done.stderr
     assert not list(temporary.iterdir())
 
 

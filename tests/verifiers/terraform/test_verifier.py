@@ -66,7 +66,8 @@ CAUSES = [
     (ami("amazon", "an-image-that-aws-may-have-*"), "undecided", "plan", "EMULATOR_GAP"),
     ('data "aws_ami" "a" {\nowners = ["amazon"]\nname_regex = "^rare"\n}', "undecided", "plan", "EMULATOR_GAP"),
     (QUEUE + KENDRA, "undecided", "plan", "EMULATOR_GAP"),
-    (QUEUE + PINNED, "undecided", "validate", "VERSION_PIN"),
+    (QUEUE + PINNED, "pass", None, None),
+    (queue("count = 0"), "fail", "plan", "EMPTY_PLAN"),
     (QUEUE + 'resource "helm_release" "a" {}', "undecided", "validate", "PROVIDER_UNAVAILABLE"),
     (QUEUE + 'module "a" { source = "some/vpc/aws" }', "undecided", "validate", "MODULE_UNAVAILABLE"),
     (QUEUE + 'module "a" { source = "git::https://example.com/a.git" }', "undecided", "validate", "MODULE_UNAVAILABLE"),
@@ -100,12 +101,14 @@ def test_a_tasks_files_lie_beside_the_program(warm_verifier):
     assert plan["resource_changes"][0]["change"]["after"]["name"] == "given"
 
 
-def test_a_pin_is_explained_and_can_be_ignored(warm_verifier):
-    assert "hashicorp/aws 6.46.0" in warm_verifier.verify(TASK, QUEUE + PINNED).diagnostics[-1].detail
-    with opened(ignore_pins=True, cache=False) as lenient:
-        verdict = lenient.verify(TASK, PINNED + queue("colour = 1"))
-    assert (verdict.cause, verdict.diagnostics[0].line) == ("SELF_DEFINED_PROPERTY", 8)
-    assert "~> 3.0" in verdict.code
+def test_a_kept_pin_is_explained():
+    lock = b'provider "registry.terraform.io/hashicorp/aws" {\n version = "5.1.0"\n hashes = ["h1:a="]\n}\n'
+    with opened(ignore_pins=False, cache=False) as strict:
+        verdict = strict.verify(TASK, QUEUE + PINNED)
+        locked = strict.verify(TASK.model_copy(update={"files": {".terraform.lock.hcl": lock}}), QUEUE)
+    assert (verdict.outcome, verdict.cause, verdict.lifted_pins) == ("undecided", "VERSION_PIN", ())
+    assert "hashicorp/aws 6.46.0" in verdict.diagnostics[-1].detail
+    assert locked.cause == "VERSION_PIN"
 
 
 def test_a_dead_provider_or_relay_and_emulator_is_replaced_and_leaves_nothing():
@@ -156,7 +159,7 @@ def test_opentofu_judges_too():
         assert verifier.pins["opentofu"] == "1.11.5"
         assert verifier.verify(TASK, QUEUE).outcome == "pass"
         assert verifier.verify(TASK, queue("colour = 1")).cause == "SELF_DEFINED_PROPERTY"
-        assert verifier.verify(TASK, QUEUE + PINNED).cause == "VERSION_PIN"
+        assert "terraform < 1 (judged on 1.11.5)" in verifier.verify(TASK, QUEUE + PINNED).lifted_pins
 
 
 def test_an_alias_is_never_pinned_and_a_misspelt_toolchain_is_refused(warm_verifier):

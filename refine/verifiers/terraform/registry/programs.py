@@ -8,6 +8,7 @@ from refine.outputs import Output
 from refine.runner.records import read_records
 from refine.task import Suite
 from refine.verifiers.terraform.extract import extract
+from refine.verifiers.terraform.given import placed
 from refine.verifiers.terraform.program import Files, beside
 
 
@@ -15,10 +16,10 @@ def of_suite(suite: Suite, outputs: Iterable[Output] = ()) -> Iterator[Files]:
     """References and outputs, each among the files that its task gives."""
     tasks = {task.id: task for task in suite.tasks}
     for task in suite.tasks:
-        yield beside(_code(task.reference or ""), task.files)
+        yield _among(task.reference or "", task.files)
     for output in outputs:
         if output.task in tasks:
-            yield beside(_code(output.reply), tasks[output.task].files)
+            yield _among(output.reply, tasks[output.task].files)
 
 
 def of_run(run: Path) -> Iterator[Files]:
@@ -28,8 +29,8 @@ def of_run(run: Path) -> Iterator[Files]:
         raise InputError(f"{run} is not a run: it has no records.jsonl")
     for record in read_records(path):
         for code in {record.code, *(round.verdict.code for round in record.rounds)}:
-            yield beside(_code(code), {})
+            yield _among(code, {})
 
 
-def _code(reply: str) -> dict[str, str]:
-    return extract(reply.encode(errors="replace").decode())
+def _among(reply: str, given: Files) -> Files:
+    return beside(placed(extract(reply.encode(errors="replace").decode()), given), given)

@@ -5,7 +5,7 @@ import json
 from refine.errors import SystemFault
 from refine.specs.specification import Specification
 from refine.task import Task
-from refine.verifiers.terraform import program
+from refine.verifiers.terraform import given, program
 from refine.verifiers.terraform.extract import extract
 from refine.verifiers.terraform.specification.from_plan import planned
 from refine.verifiers.terraform.verifier import LimitReached, TerraformVerifier
@@ -22,6 +22,6 @@ def specify(verifier: TerraformVerifier, task: Task, code: str) -> Specification
         raise SystemFault(f"cannot plan: {error}") from error
     if not built or built.stage:
         return None
-    beside = program.beside(files, task.files).items()
+    beside = program.beside(given.placed(files, task.files), task.files).items()
     text = {name: content.decode(errors="replace") for name, content in beside if program.is_configuration(name)}
     return planned(json.loads(built.plan), program.marked(text))

@@ -13,6 +13,7 @@ import traceback
 from multiprocessing.connection import Connection
 
 from refine.verifiers.terraform.messages import REQUEST, Build, Built, Command, Finished, Progress, Setup, Stopped
+from refine.verifiers.terraform.worker.adapting import Adapted
 from refine.verifiers.terraform.worker.jail import FAST_START, Jail, OverLimit
 from refine.verifiers.terraform.worker.site import Site
 from refine.verifiers.terraform.worker.stock import Stock
@@ -41,8 +42,9 @@ class Worker:
         self._channel.send_bytes(reply.model_dump_json().encode())
 
     def _build(self, request: Build) -> Built:
-        built = self._warm.build(request.files) if request.engine == "warm" else None
-        return built or Stock(self._site, overrides=request.engine == "overrides").build(request.files)
+        program = Adapted(request, self._site.versions, is_opentofu=self._site.is_opentofu)
+        built = self._warm.build(program) if request.engine == "warm" else None
+        return program.as_written(built or Stock(self._site, overrides=request.engine == "overrides").build(program))
 
     def _command(self, request: Command) -> Finished:
         environment = self._site.environment("overrides") if request.tool == "terraform" else FAST_START

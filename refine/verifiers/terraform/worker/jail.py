@@ -3,6 +3,7 @@
 It shares the worker's loopback network. It sees the tools and the program's folder, and no shell, Python or /proc.
 """
 
+import os
 import shutil
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
@@ -32,6 +33,8 @@ class Jail:
         self.home, self.work, self.scratch = (self.root / name for name in ("home", "work", "scratch"))
         for folder in (self.home, self.work, self.scratch):
             folder.mkdir()
+        self.folder = self.work
+        """Where commands run. It lies deeper than `work` when a program has files above its root module."""
 
     @property
     def is_sandboxed(self) -> bool:
@@ -49,16 +52,21 @@ class Jail:
                 shutil.rmtree(entry)
             else:
                 entry.unlink()
+        self.folder = self.work.joinpath(*["here"] * max((name.split("/").count("..") for name in files), default=0))
+        self.folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
-            path = self.work / name
+            path = Path(os.path.normpath(self.folder / name))
             if not path.resolve().is_relative_to(self.work):
                 raise ValueError(f"{name} lies outside the program's folder")
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
 
     def wrap(self, command: Sequence[str], environment: Mapping[str, str], scratch: Path | None = None) -> list[str]:
-        """The command line that runs `command` in the jail, with just that environment."""
-        scratch = scratch or self.scratch
+        """The command line that runs `command` in the jail, with just that environment.
+
+        A command with a `scratch` of its own outlives the program, so it stands in the folder that stays.
+        """
+        start, scratch = self.work if scratch else self.folder, scratch or self.scratch
         environment = {"HOME": str(self.home), "TMPDIR": str(scratch), **environment}
         if not self._bubblewrap:
             return ["/usr/bin/env", "-i", *(f"{name}={value}" for name, value in environment.items()), *command]
@@ -66,12 +74,12 @@ class Jail:
         line += [word for pair in environment.items() for word in ("--setenv", *pair)]
         line += [*sandbox.libraries(), *sandbox.read_only([self.tools, self.home])]
         line += [word for folder in (self.work, scratch) for word in ("--bind", str(folder), str(folder))]
-        return [*line, "--dev-bind", "/dev/null", "/dev/null", "--remount-ro", "/", "--chdir", str(self.work), *command]
+        return [*line, "--dev-bind", "/dev/null", "/dev/null", "--remount-ro", "/", "--chdir", str(start), *command]
 
     def run(self, command: Sequence[str], environment: Mapping[str, str], stdin: str = "") -> Finished:
         done = subprocess.run(
             self.wrap(command, environment),
-            cwd=self.work,
+            cwd=self.folder,
             input=stdin,
             capture_output=True,
             errors="replace",
@@ -86,6 +94,7 @@ def finished(status: int, stdout: str, stderr: str) -> Finished:
         raise OverLimit("memory")
     if len(stdout) > _OUTPUT_LIMIT:
         raise OverLimit("size")
-    if status < 0 or status > 128 or stderr.startswith("bwrap: "):
+    # 126 and 127 say that a file can't be run. A program gets SIGBUS when it reaches the missing part of its file.
+    if status < 0 or status >= 126 or stderr.startswith("bwrap: ") or (status and "[signal SIGBUS" in stderr):
         raise RuntimeError(f"a tool was killed or could not start (status {status}): {stderr.strip()[:300]}")
     return Finished(status=status, stdout=stdout, stderr=stderr)

@@ -1,14 +1,15 @@
 """What Terraform finds around it: provider mirrors, CLI settings, fake credentials and the emulator.
 
-Programs are judged as written, so whatever they expect of an account is met here, and not by editing them.
+Whatever a program expects of an account is met here if it can be, so that `adapting` has little to edit.
 """
 
 import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
+from refine.verifiers.terraform.pins import CORE
 from refine.verifiers.terraform.worker.emulator import serve_emulator
 from refine.verifiers.terraform.worker.jail import FAST_START, Jail
 
@@ -26,8 +27,11 @@ class Site:
         self._profiles: set[str] = set()
         jail.begin(None)
         self._url = serve_emulator(jail.root, jail.tools / "modules")
-        self._host, platform = self._ask_terraform()
-        self._lay_mirrors(platform)
+        self._host, about = self._ask_terraform()
+        self.is_opentofu = "opentofu" in self._host
+        self.versions = self._further_versions() | {f"hashicorp/{name}": [each] for name, each in providers.items()}
+        self.versions[CORE] = [about["terraform_version"]]
+        self._lay_mirrors(about["platform"])
         for kind in ("mirror", "stubs", "overrides"):
             (jail.home / f"{kind}.tfrc").write_text(self._cli_settings(kind))
         (jail.home / ".aws").mkdir()
@@ -68,14 +72,22 @@ class Site:
         self.set_profiles([*before, *names])
         return self._profiles != before
 
-    def _ask_terraform(self) -> tuple[str, str]:
-        """The host in its default provider addresses, which OpenTofu has its own of, and its platform."""
+    def _ask_terraform(self) -> tuple[str, dict[str, Any]]:
+        """The host in its default provider addresses, which OpenTofu has its own of, and what it says of itself."""
         self.jail.load({"main.tf": b'provider "aws" {}\n'})
         terraform, environment = str(self.jail.tools / "terraform"), {"CHECKPOINT_DISABLE": "1", **FAST_START}
         tree = self.jail.run([terraform, "providers", "-no-color"], environment)
         if not (host := re.search(r"provider\[([^/]+)/hashicorp/aws\]", tree.stdout)):
             raise RuntimeError(f"Terraform does not run: {' '.join(tree.stderr.split())}")
-        return host[1], json.loads(self.jail.run([terraform, "version", "-json"], environment).stdout)["platform"]
+        return host[1], json.loads(self.jail.run([terraform, "version", "-json"], environment).stdout)
+
+    def _further_versions(self) -> dict[str, list[str]]:
+        """A mirror holds each version as a folder, or as a zip file with the version in its name."""
+        versions: dict[str, list[str]] = {}
+        for path in (self.jail.tools / "further").glob("*/*/*/*"):
+            if version := re.search(r"(?:^|_)(\d+\.\d+\.\d+[^_]*)", path.name):
+                versions.setdefault("/".join(path.parts[-3:-1]).lower(), []).append(version[1])
+        return versions
 
     def _lay_mirrors(self, platform: str) -> None:
         for name, version in self._providers.items():

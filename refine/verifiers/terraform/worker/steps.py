@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from refine.verdict import Diagnostic
 from refine.verifiers.terraform.causes import CRASH_SUMMARY
 from refine.verifiers.terraform.messages import Built, Finished
-from refine.verifiers.terraform.program import Files
+from refine.verifiers.terraform.program import STATE, Files, is_configuration
+from refine.verifiers.terraform.worker.adapting import Adapted
 from refine.verifiers.terraform.worker.site import Site
 
 _PROFILE = re.compile(rb'profile"?\s*[=:]\s*"([^"\n]+)"')
@@ -26,22 +28,42 @@ class Steps:
     site: Site
     terraform: Callable[[Sequence[str]], Finished]
 
-    def load(self, files: Files) -> None:
-        self.site.jail.load(files)
-        names = {name for content in files.values() for name in _PROFILE.findall(content)}
+    def load(self, program: Adapted) -> None:
+        self.site.jail.load(program.files)
+        names = {name for content in program.files.values() for name in _PROFILE.findall(content)}
         self.site.set_profiles(name.decode(errors="replace") for name in names)
 
-    def init(self) -> Built | None:
-        done = self._run("validate", "init", "-json", "-input=false")
-        return Built(stage="validate", diagnostics=_errors(done)) if done.status else None
+    def init(self, program: Adapted) -> Built | None:
+        """The pins of a registry module show only once it is installed. A second `init` keeps the edited copy."""
+        while (done := self._run("validate", "init", "-json", "-input=false")).status:
+            lifted = {path: text for module in self.installed() for path, text in program.lift_pins(module).items()}
+            if not lifted:
+                return Built(stage="validate", diagnostics=_errors(done))
+            for path, content in lifted.items():
+                Path(path).write_bytes(content)
+        return None
+
+    def installed(self) -> Iterator[Files]:
+        """The configuration of each module that `init` has downloaded, by absolute path."""
+        downloads = self.site.jail.scratch / "data" / "modules"
+        manifest = downloads / "modules.json"
+        for module in json.loads(manifest.read_bytes())["Modules"] if manifest.exists() else ():
+            if (folder := (self.site.jail.folder / module["Dir"]).resolve()).is_relative_to(downloads):
+                paths = (path for path in folder.glob("*") if is_configuration(path.name) and not path.is_symlink())
+                yield {str(path): path.read_bytes() for path in sorted(paths) if path.is_file()}
 
     def validate(self) -> Built | None:
         done = self._run("validate", "validate", "-json")
         return Built(stage="validate", diagnostics=_errors(done)) if done.status else None
 
-    def plan(self) -> Built:
+    def plan(self, program: Adapted) -> Built:
+        if program.request.validate_only:
+            return Built()
         saved = str(self.site.jail.scratch / "plan")
-        while (done := self._run("plan", "plan", "-json", "-input=false", "-lock=false", f"-out={saved}")).status:
+        options = [f"-out={saved}", *(f"-var-file={name}" for name in program.request.var_files)]
+        if STATE in program.files:  # A refresh would find none of its resources in the emulated account.
+            options.append("-refresh=false")
+        while (done := self._run("plan", "plan", "-json", "-input=false", "-lock=false", *options)).status:
             errors = _errors(done)
             # A profile's name may be computed, so that we learn it only now.
             missing = [name for error in errors for name in _MISSING_PROFILE.findall(error.summary)]
@@ -86,7 +108,7 @@ def _diagnostic(entry: dict[str, Any]) -> Diagnostic:
         detail=_tidy(entry.get("detail", "")),
         file=place.get("filename"),
         line=line,
-        context=snippet.get("context"),
+        context=snippet.get("context") or entry.get("address"),
         source=(quoted[0][:300] or None) if quoted else None,
     )
 

@@ -7,7 +7,7 @@ from typing import Any
 from python_terraform import Terraform
 
 from refine.verifiers.terraform.messages import Built, Finished
-from refine.verifiers.terraform.program import Files
+from refine.verifiers.terraform.worker.adapting import Adapted
 from refine.verifiers.terraform.worker.jail import finished
 from refine.verifiers.terraform.worker.site import Providers, Site
 from refine.verifiers.terraform.worker.steps import Steps
@@ -25,9 +25,10 @@ class _Jailed(Terraform):
         return self._site.jail.wrap(command, self._site.environment(self._providers))
 
     def read_state_file(self, file_path: str | None = None) -> None:
-        """Nothing is ever applied, so there is no state to read."""
+        """Only Terraform reads a state."""
 
     def run(self, arguments: Sequence[str]) -> Finished:
+        self.working_dir = self._site.jail.folder
         return finished(*self.cmd(*arguments))
 
 
@@ -37,7 +38,7 @@ class Stock:
         self._setup = Steps(site, _Jailed(site, "stubs" if overrides else "mirror").run)
         self._steps = Steps(site, _Jailed(site, "overrides" if overrides else "mirror").run)
 
-    def build(self, files: Files) -> Built:
-        self._steps.load(files)
-        built = self._setup.init() or self._steps.validate() or self._steps.plan()
+    def build(self, program: Adapted) -> Built:
+        self._steps.load(program)
+        built = self._setup.init(program) or self._steps.validate() or self._steps.plan(program)
         return built.model_copy(update={"engine": "overrides" if self._overrides else "stock"})

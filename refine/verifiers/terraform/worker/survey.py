@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from refine.verifiers.terraform.hcl import outline
+from refine.verifiers.terraform.pins import LOCK_FILE
 from refine.verifiers.terraform.program import Files, is_configuration
 
 _WORD = re.compile(rb"[A-Za-z_][\w-]{3,}")
@@ -38,7 +39,7 @@ def survey(files: Files) -> Survey:
         types=words if any(name.endswith(".json") for name in sources) else frozenset(labels),
         hides_names=bool(_ESCAPED_NAME.search(text)),
         reads_settings=bool(_READS_SETTINGS.search(text)),
-        requirements=None if _LISTS_FOLDER.search(text) else _requirements(sources),
+        requirements=None if _LISTS_FOLDER.search(text) or LOCK_FILE in files else _requirements(sources),
     )
 
 

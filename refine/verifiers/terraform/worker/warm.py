@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from refine.verifiers.terraform.messages import Built, Finished
-from refine.verifiers.terraform.program import Files, is_configuration
+from refine.verifiers.terraform.worker.adapting import Adapted
 from refine.verifiers.terraform.worker.jail import FAST_START
 from refine.verifiers.terraform.worker.relay import Relay
 from refine.verifiers.terraform.worker.site import Site
@@ -27,43 +27,46 @@ class Warm:
         self._site.jail.begin(None)
         return Relay(self._site)
 
-    def build(self, files: Files) -> Built | None:
+    def build(self, program: Adapted) -> Built | None:
         """None where it can't be sure to match stock."""
-        program = survey(files)
-        if program.hides_names:
+        facts = survey(program.files)
+        self._steps.load(program)
+        if not self._can_judge(facts):
             return None
-        self._steps.load(files)
-        built = self._without_init(program) if program.requirements in self._met else None
+        built = self._without_init(program, facts) if facts.requirements in self._met else None
         if built is None:
-            self._steps.load(files)
-            built = self._setup.init() or self._after_init(files, program)
+            self._steps.load(program)
+            built = self._setup.init(program) or self._after_init(program, facts)
         self._validated.append(built is not None and built.stage != "validate")
         return built and built.model_copy(update={"engine": "warm"})
 
-    def _without_init(self, program: Survey) -> Built | None:
+    def _can_judge(self, facts: Survey) -> bool:
+        """The running providers stand in `work`, and would look there for a file of settings."""
+        return not facts.hides_names and not (facts.reads_settings and self._site.jail.folder != self._site.jail.work)
+
+    def _without_init(self, program: Adapted, facts: Survey) -> Built | None:
         """`init` passed on the same requirements before. None if it may have something to say all the same."""
-        built = self._judge(program)
+        built = self._judge(program, facts)
         if built and built.stage == "validate":
             about_providers = any("provider" in error.summary.lower() for error in built.diagnostics)
             return None if about_providers or not self._relay.was_called else built
         return built
 
-    def _after_init(self, files: Files, program: Survey) -> Built | None:
-        if program.requirements is not None:
-            self._met.append(program.requirements)
-        modules = self._site.jail.scratch / "data" / "modules"
-        fetched = {str(path): path.read_bytes() for path in modules.rglob("*") if is_configuration(path.name)}
-        if fetched:
-            program = survey({**files, **fetched})
-        return None if program.hides_names else self._judge(program)
+    def _after_init(self, program: Adapted, facts: Survey) -> Built | None:
+        if facts.requirements is not None:
+            self._met.append(facts.requirements)
+        if fetched := {path: content for module in self._steps.installed() for path, content in module.items()}:
+            facts = survey(program.files | fetched)
+        return self._judge(program, facts) if self._can_judge(facts) else None
 
-    def _judge(self, program: Survey) -> Built | None:
+    def _judge(self, program: Adapted, facts: Survey) -> Built | None:
         """`plan` begins with the same validation as `validate`, so a plan proves both. The order that the last
         programs favour saves a command, and changes no verdict."""
-        self._relay.expect(program)
-        if program.requirements is None or sum(self._validated) * 2 < len(self._validated):
-            built = self._steps.validate() or self._steps.plan()
-        elif (built := self._steps.plan()).stage:
+        self._relay.expect(facts)
+        mostly_invalid = sum(self._validated) * 2 < len(self._validated)
+        if facts.requirements is None or mostly_invalid or program.request.validate_only:
+            built = self._steps.validate() or self._steps.plan(program)
+        elif (built := self._steps.plan(program)).stage:
             built = self._steps.validate() or built
         return None if self._relay.is_overrun else built
 
