@@ -72,7 +72,7 @@ def _tasks(table: Table, convention: Convention | None) -> Iterator[tuple[str, T
 
 def _task(id: str, row: Row, convention: Convention | None) -> Task:
     if row.text("has_starting_state").lower() not in ("", "false", "no", "0", "0.0"):
-        raise InputError(f"{row.place}: 'has_starting_state' is set, but every plan starts from an empty state")
+        raise InputError(f"{row.place}: 'has_starting_state' is set, but a table holds no state to start from")
     given = {key: value for key in TaskSettings.model_fields if str(value := row.cells.get(key)).strip()}
     settings = parse(
         TaskSettings, {key: value for key, value in given.items() if value is not None}, lambda _: row.place

@@ -74,4 +74,6 @@ def _guess(rego: Rego) -> str | None:
         return None
     used = {path[-1] for rule in rego.rules for path in rego.uses(rule)}
     outermost = ", ".join(name for name in names if name not in used) or "none"
-    return f"No query, main or deny, so it passes when a rule is true and none is false. Outermost rules: {outermost}"
+    return (
+        f"By its benchmark's convention it passes when a rule is true and none is false. Outermost rules: {outermost}"
+    )

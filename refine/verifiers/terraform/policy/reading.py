@@ -118,7 +118,7 @@ def _by_names(rego: Rego, paths: list[DataPath], used: set[DataPath], warnings: 
     exceptions = [path for path in paths if path[-1] == "exception"]
     consulting = rego.behind(rego.defining([*named, *exceptions, *(gate.path for gate in denials)]))
     consulted = {path for rule in consulting for path in rego.uses(rule)}
-    required = [path for path in named if path not in consulted]
+    required = [path for path in named if path[-1] == "main" or path not in consulted]
     convention = "deny" if denials or not required else "allow"
     convention = "main" if any(path[-1] == "main" for path in required) else convention
     if not denials and not required:

@@ -40,7 +40,7 @@ class Rule:
     is_default: bool
     references: frozenset[Reference]
     affirmed: frozenset[Reference]
-    """The references outside any `not`."""
+    """The references that must be true for it to be true, such as a whole line of the body."""
     required: frozenset[Reference]
     """The references that must be defined for the body to hold."""
     negated: frozenset[Reference]
@@ -221,7 +221,7 @@ class _Definition:
         parts = [head["ref"][1:], head.get("key"), head.get("value"), head.get("args"), rule["body"]]
         while rule := rule.get("else", {}):
             parts += [rule["head"].get("value"), rule["body"]]
-        found = list(self._references(parts))
+        references = frozenset(self._references(parts))
         # With an `else`, or a value of false, a body that doesn't hold says nothing of the rule's value.
         is_plain = "else" not in self._rule and head.get("value", {}).get("value") is not False
         lines = [line for line in self._rule["body"] if is_plain and "with" not in line]
@@ -231,8 +231,8 @@ class _Definition:
             path=(*self._package, head["ref"][0]["value"]),
             kind=_kind(head),
             is_default=self._rule.get("default", False),
-            references=frozenset(reference for reference, _ in found),
-            affirmed=frozenset(reference for reference, is_negated in found if not is_negated),
+            references=references,
+            affirmed=self._resolved([head.get("value"), *map(_affirmed, holding)]),
             required=self._resolved(term for terms in holding for term in _operands(terms)),
             negated=self._resolved(line["terms"] for line in lines if line.get("negated")),
             strings=frozenset(self._strings),
@@ -249,27 +249,26 @@ class _Definition:
         root = self._names[steps[0]]
         return (*root, *steps[1:]) if root else None
 
-    def _references(self, node: Any, is_negated: bool = False) -> Iterator[tuple[Reference, bool]]:
+    def _references(self, node: Any) -> Iterator[Reference]:
+        """Notes the strings and keys that it passes, too."""
         if isinstance(node, list):
             if _operator(node) == "object.get" and len(node) == 4 and _steps(node[1]):
                 keys = node[2]["value"] if node[2]["type"] == "array" else [node[2]]
                 start = node[1]["value"] if node[1]["type"] == "ref" else [node[1]]
                 node = [{"type": "ref", "value": [*start, *(keys or ())]}, node[3]]
             for item in node:
-                yield from self._references(item, is_negated)
+                yield from self._references(item)
         elif steps := _steps(node):
             if reference := self._resolve(steps):
-                yield reference, is_negated
+                yield reference
             if steps[0] not in self._names or not reference:
                 self._keys.update(steps[1:2])
             if node["type"] == "ref":
-                yield from self._references([s for s in node["value"][1:] if s["type"] != "string"], is_negated)
+                yield from self._references([step for step in node["value"][1:] if step["type"] != "string"])
         elif isinstance(node, dict) and node.get("type") == "string":
             self._strings.add(node["value"])
-        elif isinstance(node, dict):
-            for key, child in node.items():
-                if key != "target" and isinstance(child, dict | list):  # The target of a `with` is not read.
-                    yield from self._references(child, is_negated != node.get("negated", False))
+        elif isinstance(node, dict):  # The target of a `with` is written, not read.
+            yield from self._references([child for key, child in node.items() if key != "target"])
 
 
 def _kind(head: Tree) -> Kind:
@@ -295,6 +294,13 @@ def _declared(rule: Tree) -> Iterator[str]:
         for symbol in node.get("symbols", ()):
             patterns.append(symbol["value"][1:-1] if symbol["type"] == "call" else symbol)
     return (node["value"] for node in _nodes(patterns) if node.get("type") == "var")
+
+
+def _affirmed(terms: Any) -> Any:
+    """The term that this line needs to be true: itself, the function that it calls, or the `x` of `x == true`."""
+    if _operator(terms) in ("eq", "equal") and terms[2].get("value") is True:
+        return terms[1]
+    return terms[0] if isinstance(terms, list) else terms
 
 
 def _operands(terms: Any) -> Iterator[Tree]:

@@ -89,7 +89,7 @@ def _by_every_rule(plan: str, reading: Reading, opa: Opa) -> Ruling:
 
 
 def _parts(reading: Reading, required: Sequence[DataPath]) -> list[DataPath]:
-    """The conditions that these rules are made of, which explain a failure. One behind a `not` is rightly false."""
+    """The conditions that these rules need to be true, which explain a failure."""
     rego = reading.rego
     behind = rego.behind(rego.defining(required), through=lambda rule: rule.affirmed)
     return list(dict.fromkeys(rule.path for rule in rego.rules if rule in behind and rule.kind == "boolean"))
