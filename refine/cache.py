@@ -25,7 +25,7 @@ class _File(NamedTuple):
     size: int
     modified: int
     sha256: str | None
-    """None for a link, and for a database that its reader writes to."""
+    """None for a link."""
 
 
 _Manifest = dict[str, _File]
@@ -44,18 +44,12 @@ def _has_content(folder: Path) -> bool:
     return any(path.is_file() and path.stat().st_size for path in folder.rglob("*"))
 
 
-def built_once(
-    name: str,
-    build: Callable[[Path], None],
-    *,
-    is_whole: Callable[[Path], object] = _has_content,
-    is_database: bool = False,
-) -> Path:
+def built_once(name: str, build: Callable[[Path], None], *, is_whole: Callable[[Path], object] = _has_content) -> Path:
     """Return the cache folder `name`, which `build` fills on first use, and again if it has been damaged.
 
     Two processes build it once. It appears whole or not at all, so an interrupted build is simply redone.
     `is_whole` is asked about a folder that has no manifest, which is kept unless the answer is false or an exception.
-    The files of a database may change and grow after the build, but not shrink.
+    Nothing may write to the folder after the build, since that would count as damage.
     """
     folder = cache_dir() / name
     if folder.exists() and (manifest := _read_manifest(folder)) is not None and not _damage(folder, manifest):
@@ -71,13 +65,13 @@ def built_once(
             if (manifest := _read_manifest(folder)) is not None:
                 damage = _damage(folder, manifest)
             elif not (damage := _inspect(folder, is_whole)) and not refusal:
-                _write_manifest(folder, _list(folder, is_database))
+                _write_manifest(folder, _list(folder))
             if not damage:
                 return folder
             notice(f"{folder} is made again, because {damage}")
         if refusal:
             raise SystemFault(f"cannot write the cache: {refusal}. Set REFINE_CACHE to another folder") from refusal
-        _rebuild(folder, build, is_database)
+        _rebuild(folder, build)
     return folder
 
 
@@ -108,13 +102,13 @@ def _stamp(path: Path) -> tuple[int, int, int] | None:
     return found.st_size, found.st_mtime_ns, found.st_mode
 
 
-def _rebuild(folder: Path, build: Callable[[Path], None], is_database: bool) -> None:
+def _rebuild(folder: Path, build: Callable[[Path], None]) -> None:
     partial = _beside(folder, "partial")
     _remove(partial)
     partial.mkdir()
     try:
         build(partial)
-        manifest = _list(partial, is_database)
+        manifest = _list(partial)
         # In this order, no interruption leaves a damaged folder without the manifest that shows it.
         _remove(folder)
         _write_manifest(folder, manifest)
@@ -130,12 +124,12 @@ def _inspect(folder: Path, is_whole: Callable[[Path], object]) -> str | None:
     return "it could not be shown to be whole"
 
 
-def _list(folder: Path, is_database: bool) -> _Manifest:
+def _list(folder: Path) -> _Manifest:
     manifest = {}
     for path in folder.rglob("*"):
         if path.is_symlink() or path.is_file():
             found = path.lstat()
-            sha256 = None if is_database or path.is_symlink() else file_hash(path)
+            sha256 = None if path.is_symlink() else file_hash(path)
             manifest[path.relative_to(folder).as_posix()] = _File(found.st_size, found.st_mtime_ns, sha256)
     return manifest
 

@@ -2,15 +2,20 @@
 
 import hashlib
 import json
+import shutil
+import tempfile
 import threading
+import weakref
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
 import bm25s
 import chromadb
 import numpy as np
+from chromadb import Collection
 from chromadb.api import ClientAPI
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
@@ -47,8 +52,10 @@ class Index:
         descriptors = [self.passages[at].descriptor for at in self._embedded]
         key = hashlib.sha256(json.dumps([embedding.REVISION, descriptors]).encode()).hexdigest()
         write, is_whole = partial(_write_vectors, descriptors), partial(_holds_vectors, len(descriptors))
-        folder = built_once(f"indexes/vectors-{key[:24]}", write, is_whole=is_whole, is_database=True)
-        self._vectors = _client(folder).get_collection("passages", embedding_function=None)
+        folder = built_once(f"indexes/vectors-{key[:24]}", write, is_whole=is_whole)
+        held = ExitStack()
+        self._vectors = held.enter_context(_opened(folder))
+        weakref.finalize(self, held.close)
 
     def cosines(self, vector: embedding.Vectors) -> Scores:
         """Of each passage; 0 for all but the nearest."""
@@ -123,13 +130,22 @@ def _write_vectors(descriptors: list[str], folder: Path) -> None:
         client.close()  # type: ignore[attr-defined]
 
 
+@contextmanager
+def _opened(folder: Path) -> Iterator[Collection]:
+    """Chroma writes to a database even to read it, so it gets a copy, and the cache stays as it was built."""
+    with tempfile.TemporaryDirectory(prefix="refine-index-") as copy:
+        shutil.copytree(folder, copy, dirs_exist_ok=True)
+        client = _client(Path(copy))
+        try:
+            yield client.get_collection("passages", embedding_function=None)
+        finally:
+            client.close()  # type: ignore[attr-defined]
+
+
 def _holds_vectors(count: int, folder: Path) -> bool:
-    client = _client(folder)
-    try:
-        stored = client.get_collection("passages", embedding_function=None).get(include=["embeddings"])["embeddings"]
+    with _opened(folder) as collection:
+        stored = collection.get(include=["embeddings"])["embeddings"]
         return stored is not None and len(stored) == count
-    finally:
-        client.close()  # type: ignore[attr-defined]
 
 
 def _client(folder: Path) -> ClientAPI:

@@ -37,8 +37,8 @@ def folder(tmp_path, monkeypatch):
 class Entry:
     builds = 0
 
-    def __call__(self, **options):
-        return cache.built_once("tools/one", self.build, **options) / "bin" / "one"
+    def __call__(self):
+        return cache.built_once("tools/one", self.build) / "bin" / "one"
 
     def build(self, folder):
         self.builds += 1
@@ -74,14 +74,6 @@ def test_an_entry_with_no_manifest_is_kept_and_is_checked_from_then_on(damage, f
     DAMAGES["truncated"](entry())
     assert entry.builds == 1
     assert entry().read_bytes() == CONTENT
-
-
-def test_a_database_may_grow_but_not_shrink():
-    entry = Entry()
-    entry(is_database=True).write_bytes(CONTENT * 2)
-    entry(is_database=True).write_bytes(b"")
-    assert entry.builds == 1
-    assert entry(is_database=True).read_bytes() == CONTENT
 
 
 def test_damage_that_cannot_be_mended_stays_an_error():
