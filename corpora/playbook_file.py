@@ -12,6 +12,7 @@ from refine import limits
 from refine.errors import InputError, unknown
 from refine.task import LEVELS
 from refine.toml_files import Address
+from refine.verifiers.ansible.extract import MAIN
 from refine.verifiers.ansible.scenario import Assertion, Scenario
 
 _BLOCK = "expected text; write | after the key, and indent the text below it"
@@ -86,6 +87,8 @@ def read_task_file(path: Path) -> TaskFile:
             except ValueError:
                 raise InputError(f"{file.place(('vars', owner, name))}: {name!r:.60} holds .nan or .inf") from None
     for name in given.files:
+        if name == MAIN:
+            raise InputError(f"{file.place(('files', name))}: the answer is {MAIN}, and cannot replace this; rename it")
         if folder := next((str(each) for each in PurePosixPath(name).parents if str(each) in given.files), None):
             raise InputError(f"{file.place(('files', name))}: {folder!r:.60} is both a file and a folder")
     return given

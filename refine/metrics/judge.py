@@ -3,16 +3,13 @@
 import hashlib
 import json
 import re
-import sqlite3
 import threading
 from collections import defaultdict
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
-import diskcache
 import dspy
 from dspy.lm15 import Config, Message, Request
 
-from refine.cache import cache_dir
 from refine.errors import SystemFault
 from refine.metrics.metric import Means, Metric, NoScore
 from refine.models.connection import connect
@@ -22,6 +19,7 @@ from refine.runner.bench import revision_of
 from refine.runner.experiment import ModelEntry
 from refine.runner.records import Record
 from refine.task import Task
+from refine.text_cache import TextCache
 
 _INSTRUCTIONS = """\
 You review {language}. Decide whether the answer is valid and does all that the request asks.
@@ -58,10 +56,7 @@ class Judge(Metric):
         self._asking: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._lm: dspy.LM | None = None
         self._is_closed = False
-        try:
-            self._replies = self._running.enter_context(diskcache.Cache(cache_dir() / "judgements"))
-        except (OSError, sqlite3.Error) as error:
-            raise SystemFault(f"cannot write the cache: {error}. Set REFINE_CACHE to another folder") from None
+        self._replies = self._running.enter_context(closing(TextCache("judgements")))
 
     def scores(self, task: Task, record: Record) -> dict[str, float]:
         if not task.prompt:
@@ -95,12 +90,12 @@ class Judge(Metric):
         with self._lock:
             asking = self._asking[key]
         with asking:
-            if (stored := self._replies.get(key, retry=True)) is None:
-                stored = json.dumps(self._ask(system, user, Meter(key)))
-                with suppress(OSError, sqlite3.Error):  # A full disk must not cost the verdict.
-                    self._replies.set(key, stored, retry=True)
-        reply, is_cut = json.loads(stored)
-        return without_reasoning(reply), is_cut  # The cache outlives releases, and may hold a reply as it came.
+            with suppress(ValueError, TypeError):  # It was never kept, or is damaged.
+                reply, is_cut = json.loads(self._replies.get(key) or "")
+                return without_reasoning(reply), is_cut  # The cache outlives releases, which kept replies whole.
+            asked = self._ask(system, user, Meter(key))
+            self._replies.put(key, json.dumps(asked))
+            return asked
 
     def _ask(self, system: str, user: str, meter: Meter) -> tuple[str, bool]:
         """A meter of its own keeps the call out of the arm's usage."""

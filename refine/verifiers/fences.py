@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from refine.models.sections import answer_section
-from refine.reasoning import without_reasoning as without_reasoning
+from refine.reasoning import without_reasoning
 
 _OPENING = re.compile(r"(`{3,}+|~{3,}+)([^`]*)$")
 _HEREDOC = re.compile(r"<<-?([A-Za-z_]\w*+)\s*+$")

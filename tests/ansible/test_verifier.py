@@ -1,6 +1,7 @@
 """Real ansible-core on real hosts: each stage, each cause, and what a playbook cannot do."""
 
 import contextlib
+import functools
 import io
 import shutil
 import socket
@@ -274,3 +275,11 @@ def test_the_verdict_says_which_fence_was_taken(verifier):
     verdict = verifier.verify(TASK, f"A first try:\n```yaml\n{draft}```\nThe corrected version:\n```yaml\n{final}```")
     assert verdict.outcome == "pass"
     assert verdict.reading
+
+
+def test_a_failing_playbook_that_changed_nothing_is_marked(verifier):
+    idle, busy = play("debug: {msg: done}"), play("copy: {dest: /etc/other, content: a}")
+    assert [(v.stage, v.does_nothing) for v in map(functools.partial(verifier.verify, TASK), (idle, busy))] == [
+        ("assert", True),
+        ("assert", False),
+    ]

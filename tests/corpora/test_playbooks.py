@@ -73,6 +73,7 @@ def test_the_example_of_the_docs_is_a_task(tmp_path):
         (TASK + "reference:\n  - hosts: all", r"line 5: reference: expected text; write \|"),
         (TASK + "files:\n  ../up: x", "line 6: .*below the playbook's folder"),
         (TASK + "files: {a: x, a/b: y}", "both a file and a folder"),
+        (TASK + "files: {playbook.yml: x}", "the answer is playbook.yml"),
         (TASK + "  - {name: it is there, run: ls}", "line 5: two assertions"),
         (TASK.replace("test -e /a", "true"), "line 4: assertions.run: expected text, not True"),
         (TASK.replace("test -e /a", "''"), "line 3: an assertion needs"),

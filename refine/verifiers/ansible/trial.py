@@ -73,7 +73,11 @@ class Trial:
                 if reply["status"] != 0:
                     said = Diagnostic(summary=f"The task's setup failed on {host}: {one_line(reply['output'][-400:])}")
                     return Verdict(outcome="undecided", stage="assert", cause="BROKEN_SETUP", diagnostics=(said,))
-        return self._failure("run", self._playbook()) or self._end_state() or self._again() or Verdict(outcome="pass")
+        run = self._playbook()
+        if failure := self._failure("run", run) or self._end_state():
+            is_idle = not (run.status or run.limit or any(counts.get("changed") for counts in run.totals.values()))
+            return failure.model_copy(update={"does_nothing": is_idle})
+        return self._again() or Verdict(outcome="pass")
 
     def _playbook(self, *options: str) -> Run:
         return Run.of(**self._hosts.ask({"arguments": [*options, MAIN], "warm": self._warm, "tuning": list(TUNING)}))

@@ -4,15 +4,17 @@ import re
 import threading
 from dataclasses import replace
 
+from pydantic import JsonValue
+
 from refine import limits
 from refine.corpus import Corpus, open_corpus
 from refine.errors import InputError
+from refine.reasoning import without_reasoning
 from refine.task import Suite, Task
 from refine.verdict import Diagnostic, Verdict
-from refine.verifiers.fences import without_reasoning
 from refine.verifiers.jobs import default_jobs
 from refine.verifiers.ops.access import Access
-from refine.verifiers.ops.extract import answers, written
+from refine.verifiers.ops.extract import read_reply, written
 from refine.verifiers.ops.fixture import PINS, Fixture
 from refine.verifiers.ops.grading import is_null, is_right
 from refine.verifiers.ops.key import Key
@@ -63,7 +65,10 @@ class OpsVerifier:
         if len(reply) > limits.REPLY_BYTES:
             said = Diagnostic(summary=f"The reply is longer than {limits.REPLY_BYTES:,} characters")
             return Verdict(outcome="undecided", stage="extract", cause="SIZE_LIMIT", diagnostics=(said,))
-        given, prose = answers(reply), without_reasoning(reply).strip()
+        given, reading = read_reply(reply)
+        return self._graded(task, given, without_reasoning(reply).strip()).model_copy(update={"reading": reading})
+
+    def _graded(self, task: Task, given: list[JsonValue], prose: str) -> Verdict:
         code = "\n".join(map(written, given))
         if not task.details and (given or prose):
             return Verdict(outcome="pass", code=written(given[-1] if given else prose))

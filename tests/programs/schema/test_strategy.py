@@ -1,3 +1,4 @@
+import functools
 import json
 from types import SimpleNamespace
 
@@ -60,7 +61,7 @@ def test_an_invented_type_is_picked_again_from_real_ones(run, model):
 
 def test_repair_reaches_it_through_notes(run, model):
     model.script = lambda request: answering(picking("aws_sqs_queue.a"), delay_seconds=15 * is_repair(request))(request)
-    record = only_record(run, "repair(schema)")
+    record = only_record(functools.partial(run, feedback="verdict"), "repair(schema)")
     assert [each["verdict"]["outcome"] for each in record["rounds"]] == ["fail", "pass"]
 
 
