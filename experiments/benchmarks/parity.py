@@ -54,7 +54,8 @@ def comparable(built: Built, *, hints: bool = True) -> dict[str, Any]:
         plan[unordered] = sorted(plan.get(unordered, []), key=json.dumps)
     diagnostics = [_BY_CHANCE.sub("?", str(diagnostic)) for diagnostic in built.diagnostics]
     said = diagnostics if hints else [_HINT.sub("Did you mean ?", text) for text in diagnostics]
-    return {"stage": built.stage, "diagnostics": said, "plan": plan}
+    set_aside = [*map(str, built.lifted_pins), *built.notices]
+    return {"stage": built.stage, "diagnostics": said, "plan": plan, "set aside": set_aside}
 
 
 def differences(warm: Any, stock: Any, path: str = "") -> Iterator[str]:

@@ -33,13 +33,13 @@ _UNDECIDED = {
 def advice(outcome: Outcome, cause: str, built: Built, tools: Tools) -> Iterator[Diagnostic]:
     core = "OpenTofu" if tools.is_opentofu else "Terraform"
     if outcome == "fail":
-        for pin in built.lifted_pins:
-            if pin.is_for_another_major:
-                subject = core if pin.subject == CORE else pin.subject
-                yield Diagnostic(
-                    summary=f"The program was judged on {subject} {pin.judged_on}",
-                    detail=f"It pins {pin.constraint}, which is another major version. Write it for {pin.judged_on}.",
-                )
+        others = [pin for pin in built.lifted_pins if pin.is_for_another_major]
+        for subject, version in dict.fromkeys((pin.subject, pin.judged_on) for pin in others):
+            pinned = " and ".join(pin.constraint for pin in others if pin.subject == subject)
+            yield Diagnostic(
+                summary=f"The program was judged on {core if subject == CORE else subject} {version}",
+                detail=f"It pins {pinned}, which is another major version. Write it for {version}.",
+            )
     elif cause in ("VERSION_PIN", "PROVIDER_UNAVAILABLE"):
         providers = ", ".join(f"hashicorp/{name} {binary.version}" for name, binary in tools.providers.items())
         yield Diagnostic(

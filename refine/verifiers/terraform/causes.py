@@ -28,8 +28,8 @@ _UNDECIDED = {
     r"|Unresolvable module version constraint|Module has no versions",
     "NEEDS_CREDENTIALS": r"failed to get shared config profile|No valid credential sources|Required token could not"
     r"|Invalid provider configuration\nProvider \S+ requires explicit configuration",
-    "BROKEN_STATE": r"(?:Failed to (?:load|read)|Error (?:loading|refreshing)) state|Unsupported state file format"
-    r"|Resource instance managed by newer provider|Unable to Read Previously Saved State",
+    "BROKEN_STATE": r"(?:Failed to (?:load|read)|Error (?:loading|refreshing)) state(?! error)"
+    r"|Unsupported state file format|Resource instance managed by newer provider|Unable to Read Previously Saved State",
     "TOOL_CRASH": rf"{CRASH_SUMMARY}|Plugin did not respond|Plugin error|Request cancelled",
 }
 
@@ -40,6 +40,7 @@ _OF_A_CALL = {
     "DISK_LIMIT": r".*no space left on device",
 }
 _OF_SIGNING_IN = re.compile(r"(?i)credential|authenticat|authoriz|token|shared config|account details")
+_OF_A_LATE_SIGN_IN = re.compile(r"(?i)credentials|authenticat|unauthorized|no client config|no configuration has been")
 
 # The detail of these is a message that the program itself wrote.
 _CONDITION = re.compile(r"Invalid value for variable|(?:Resource|Module output value) (?:pre|post)condition failed")
@@ -103,7 +104,8 @@ def cause_of(diagnostic: Diagnostic, stage: str = "validate", phrases: Collectio
     if _CONDITION.match(diagnostic.summary):
         return "WRONG_VALUE"
     text = f"{diagnostic.summary}\n{' '.join(diagnostic.detail.split())}"
-    for phrase in phrases:
+    is_of_a_provider = bool(diagnostic.context) and not _OF_THE_LANGUAGE.match(text)
+    for phrase in phrases if is_of_a_provider else ():
         text = text[0] + text[1:].replace(phrase, "x")
     text = _QUOTED.sub(lambda quoted: f"{quoted[0][0]}x{quoted[0][-1]}", text)
     is_of_a_call = stage == "plan" and not _OF_THE_LANGUAGE.match(text) and _is_about_a_block(diagnostic)
@@ -155,9 +157,14 @@ def _is_full(diagnostic: Diagnostic) -> bool:
 
 
 def _cannot_sign_in(diagnostic: Diagnostic, text: str) -> bool:
-    """Only AWS is emulated, so another provider that fails to configure itself lacks its account."""
-    provider = re.match(r'provider[ \[]"(?:[^"]*/)?([^"/]+)"', diagnostic.context or "")
-    return provider is not None and (provider[1] != "aws" or bool(_OF_SIGNING_IN.search(text)))
+    """Only AWS is emulated, so another provider that fails to configure itself lacks its account.
+
+    Some providers sign in only when a resource needs it.
+    """
+    if provider := re.match(r'provider[ \[]"(?:[^"]*/)?([^"/]+)"', diagnostic.context or ""):
+        return provider[1] != "aws" or bool(_OF_SIGNING_IN.search(text))
+    is_elsewhere = re.match(r'\w+ "(?!(?:aws|archive|cloudinit|local|template|tls)_)', diagnostic.context or "")
+    return bool(is_elsewhere and _OF_A_LATE_SIGN_IN.search(text))
 
 
 def _misses_an_image(diagnostic: Diagnostic, code: bytes) -> bool:
@@ -168,13 +175,13 @@ def _misses_an_image(diagnostic: Diagnostic, code: bytes) -> bool:
 
 
 def _rests_on_a_lookup(diagnostic: Diagnostic) -> bool:
-    """A lookup fails in words of its own, or gives an empty list that the line at fault then indexes."""
+    """A lookup fails in words of its own, gives an empty list that is then indexed, or breaks a condition."""
     lookup = r"(?:aws_(?!iam_policy_document)|terraform_remote_state)"
     if re.match(rf'data "{lookup}', diagnostic.context or ""):
         return _is_about_a_block(diagnostic) or "postcondition" in diagnostic.summary
-    return bool(re.search(rf"\bdata\.{lookup}", diagnostic.source or "")) and bool(
-        re.search(r"empty|no elements|not identify an element|minimum", diagnostic.detail)
-    )
+    finds_none = re.search(r"empty|no elements|not identify an element|minimum", diagnostic.detail)
+    reads_one = re.search(rf"\bdata\.{lookup}", diagnostic.source or "")
+    return bool(reads_one and (finds_none or _CONDITION.match(diagnostic.summary)))
 
 
 def _needs_its_owner(diagnostic: Diagnostic, cause: str) -> bool:

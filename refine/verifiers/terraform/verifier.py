@@ -79,6 +79,9 @@ class TerraformVerifier:
         if len(reply) > limits.REPLY_BYTES:
             said = Diagnostic(summary=f"The reply is longer than {limits.REPLY_BYTES:,} characters")
             return Verdict(outcome="undecided", stage="extract", cause="SIZE_LIMIT", diagnostics=(said,))
+        for name in set(task.var_files) - set(task.files):
+            said = Diagnostic(summary=f"The task's var_files name {name}, which is none of its files")
+            return Verdict(outcome="error", cause="VERIFIER", diagnostics=(said,))
         code, reading = read_reply(reply.encode(errors="replace").decode())
         if not code:
             return Verdict(outcome="fail", stage="extract", cause="NO_CODE", diagnostics=(_NO_CODE,))
@@ -141,13 +144,13 @@ class TerraformVerifier:
         return stand_ins.own_faults(self._build(request).diagnostics, files, changed)
 
     def _judge_plan(self, task: Task, plan: str) -> Verdict:
-        if does_something(json.loads(plan)) or (task.policy and self._settings.policy_rule == "iac-eval"):
+        if does_something(json.loads(plan)) or self._reference_does_nothing(task):
             return self.policies.judge(task, plan)
         if not (task.prompt or task.policy or self._settings.policies):
             return Verdict(outcome="pass", notices=(_EMPTY_PLAN.summary,))
-        if self._reference_does_nothing(task):
-            return self.policies.judge(task, plan)
-        return Verdict(outcome="fail", stage="plan", cause="EMPTY_PLAN", diagnostics=(_EMPTY_PLAN,))
+        if task.policy and self._settings.policy_rule == "iac-eval":
+            return self.policies.judge(task, plan).model_copy(update={"does_nothing": True})
+        return Verdict(outcome="fail", stage="plan", cause="EMPTY_PLAN", diagnostics=(_EMPTY_PLAN,), does_nothing=True)
 
     def _reference_does_nothing(self, task: Task) -> bool:
         """A reference that does not plan here is taken at its word: it does something if it declares something."""

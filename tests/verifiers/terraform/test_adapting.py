@@ -1,15 +1,19 @@
 """Pins, backends and account numbers never decide a verdict, and never hide a fault."""
 
+import contextlib
 import json
+import shutil
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from refine.task import Policy, Task
+from refine.task import Policy, Suite, Task
+from refine.verifiers.settings import VerifierSettings
 from refine.verifiers.terraform import pins
 from refine.verifiers.terraform.entries import entries
 from refine.verifiers.terraform.program import marked
+from refine.verifiers.terraform.verifier import TerraformVerifier
 
 TASK = Task(id="queue", prompt="A queue.")
 QUEUE = 'resource "aws_sqs_queue" "jobs" {}\n'
@@ -37,6 +41,31 @@ def test_only_unmet_pins_are_lifted_in_every_kind_of_file_that_the_program_uses(
         "hashicorp/random 2.0 (judged on 3.9.0)",
         "terraform < 1.0 (judged on 1.15.5)",
     )
+
+
+def test_the_pins_of_registry_modules_and_further_providers_are_lifted(warm_verifier, tmp_path):
+    sources = {
+        "main.tf": 'terraform { required_version = "~> 0.12" }\nmodule "inner" { source = "./inner" }\n',
+        "inner/main.tf": requiring("~> 3.0") + QUEUE,
+        "examples/main.tf": requiring("1.0"),
+    }
+    for name, text in sources.items():
+        (path := tmp_path / "modules/acme/queue/aws/1.0.0" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    random = warm_verifier.tools.providers["random"].path
+    host = "registry.terraform.io"
+    shutil.copytree(random.parent, tmp_path / "providers" / host / "acme/random/1.1.0" / random.parent.name)
+    code = 'module "a" { source = "acme/queue/aws" }\nresource "random_pet" "a" {}\n'
+    code += 'terraform {\n required_providers {\n random = { source = "acme/random", version = "2.0" }\n }\n}\n'
+    folders = VerifierSettings(jobs=1, cache=False, modules=tmp_path / "modules", providers=tmp_path / "providers")
+    with contextlib.closing(TerraformVerifier(Suite(name="", tasks=()), folders)) as verifier:
+        verdict = verifier.verify(TASK, code)
+    assert verdict.outcome == "pass", verdict.diagnostics
+    assert [pin.split(" (")[0] for pin in verdict.lifted_pins] == [
+        "acme/random 2.0",
+        "hashicorp/aws ~> 3.0",
+        "terraform ~> 0.12",
+    ]
 
 
 @pytest.mark.parametrize(("constraint", "is_told"), [("~> 5.0", True), ("< 6.0", True), ("~> 6.1.0", False)])
@@ -122,7 +151,13 @@ def test_json_is_adapted_too(warm_verifier):
 
 
 @pytest.mark.parametrize(
-    "blocks", ['backend "s4" {}', 'backend "s3" {\n bucket = var.a\n}', 'backend "s3" {}\nbackend "local" {}']
+    "blocks",
+    [
+        'backend "s4" {}',
+        'backend "s3" {\n bucket = var.a\n}',
+        'backend "s3" {}\nbackend "local" {}',
+        "cloud {\na = 1\na = 2\n}",
+    ],
 )
 def test_a_backend_that_terraform_would_reject_anywhere_fails(warm_verifier, blocks):
     assert warm_verifier.verify(TASK, f'terraform {{\n{blocks}\n}}\nvariable "a" {{}}\n{QUEUE}').outcome == "fail"

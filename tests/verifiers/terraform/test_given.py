@@ -5,6 +5,7 @@ import json
 import pytest
 
 from refine.task import Policy, Task
+from refine.verifiers.settings import VerifierSettings
 from refine.verifiers.terraform.program import marked
 
 ORDERS = 'resource "aws_sqs_queue" "orders" {\n  delay_seconds = 30\n}\n'
@@ -121,6 +122,14 @@ ANYTHING = Policy(modules={"p.rego": "package main\nmain := input.format_version
 def test_a_plan_must_do_something_unless_the_reference_does_nothing(warm_verifier, given, reply, cause):
     verdict = warm_verifier.verify(given, reply)
     assert (verdict.outcome, verdict.cause) == ("fail" if cause else "pass", cause), verdict.diagnostics
+    assert verdict.does_nothing is bool(cause)
+
+
+def test_under_iac_evals_rule_the_policy_judges_an_empty_plan_which_is_still_marked(warm_verifier, monkeypatch):
+    monkeypatch.setattr(warm_verifier, "_settings", VerifierSettings(policy_rule="iac-eval"))
+    verdict = warm_verifier.verify(task(policy=ANYTHING, reference=TOPIC), "terraform {}")
+    assert (verdict.outcome, verdict.does_nothing) == ("pass", True)
+    assert warm_verifier.verify(task(), "terraform {}").cause == "EMPTY_PLAN"
 
 
 def test_where_nothing_was_asked_for_an_empty_plan_passes_with_a_notice(warm_verifier):

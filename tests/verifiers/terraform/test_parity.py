@@ -14,9 +14,7 @@ BOTH = [
     "local-module-and-json",
     "misspelt-types",
     "only-validate-sees-it",
-    "provider-pin",
-    "pin-in-the-provider-block",
-    "core-pin",
+    "set-aside",
     "duplicate",
     "syntax",
 ]

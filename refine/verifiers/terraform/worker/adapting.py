@@ -28,11 +28,13 @@ class Adapted:
     def __init__(self, request: Build, versions: pins.Versions, *, is_opentofu: bool) -> None:
         self.request, self.files = request, dict(request.files)
         self._versions, self._is_opentofu = versions, is_opentofu
-        self._lifted: list[pins.Pin] = []
+        self._in_their_place: dict[pins.Pin, str] = {}
+        self._lifted: set[pins.Pin] = set()
         self._notices: list[str] = []
         self._account_lists: dict[tuple[str, str], object] = {}
         for folder, module in modules_of(self._read_by_the_tool(request.files)).items():
-            self.files |= self.lift_pins(module)
+            self.files |= (lifted := self.lift_pins(module))
+            self.count_pins(lifted)
             for name in module:
                 self._admit_our_account(name, is_root=folder == ".")
             if folder == ".":
@@ -43,16 +45,22 @@ class Adapted:
         """Those files of a module that change. Each pin gives way to one that any real version meets."""
         edits: dict[str, list[Edit]] = {}
         for found in pins.unmet(self._read_by_the_tool(module), self._versions) if self.request.ignore_pins else ():
-            if found.pin not in self._lifted:
-                self._lifted.append(found.pin)
-            edits.setdefault(found.file, []).append((found.entry.value, f'"{self._in_place_of(found.pin)}"'.encode()))
+            any_version = self._in_their_place.setdefault(
+                found.pin, f"!= 0.0.{900_000_000 + len(self._in_their_place)}"
+            )
+            edits.setdefault(found.file, []).append((found.entry.value, f'"{any_version}"'.encode()))
         return {name: edited(module[name], changes) for name, changes in edits.items()}
+
+    def count_pins(self, module: Files) -> None:
+        """Note the lifted pins of a module in use. A registry's package holds others too, such as its examples."""
+        text = b"".join(module.values())
+        self._lifted |= {pin for pin, any_version in self._in_their_place.items() if any_version.encode() in text}
 
     def as_written(self, built: Built) -> Built:
         """The result with the program's own words back in it, so that a policy on pins or accounts still works."""
         plan = built.plan
-        for pin in self._lifted:
-            plan = plan.replace(self._in_place_of(pin), json.dumps(pin.constraint)[1:-1])
+        for pin, any_version in self._in_their_place.items():
+            plan = plan.replace(any_version, json.dumps(pin.constraint)[1:-1])
         if plan and self._account_lists:
             document = json.loads(plan)
             for (provider, name), value in self._account_lists.items():
@@ -71,9 +79,6 @@ class Adapted:
         facts = {"lifted_pins": tuple(sorted(self._lifted, key=str)), "notices": tuple(dict.fromkeys(self._notices))}
         return built.model_copy(update={"plan": plan, "diagnostics": tuple(diagnostics), **facts})
 
-    def _in_place_of(self, pin: pins.Pin) -> str:
-        return f"!= 0.0.{900_000_000 + self._lifted.index(pin)}"
-
     def _read_by_the_tool(self, files: Files) -> Files:
         """Terraform ignores `x.tofu`, and OpenTofu reads it in place of `x.tf`."""
         tofu = {name for name in files if name.endswith((".tofu", ".tofu.json"))}
@@ -85,7 +90,7 @@ class Adapted:
         if (lock := self.files.pop(pins.LOCK_FILE, None)) is None:
             return
         if self.request.ignore_pins:
-            self._lifted += (pin for pin in pins.locked(lock, self._versions) if pin not in self._lifted)
+            self._lifted.update(pins.locked(lock, self._versions))
         else:
             hashes = (entry for entry in entries(pins.LOCK_FILE, lock) if entry.path[2:] == ("hashes",))
             self.files[pins.LOCK_FILE] = edited(lock, [((entry.name[0], entry.value[1]), b"") for entry in hashes])
@@ -111,12 +116,15 @@ class Adapted:
                 self.files.setdefault(STATE, self.files[state])
 
     def _is_sound(self, name: str, entry: Entry) -> bool:
-        """Whether the block is of a known type and, unless the tool is OpenTofu, refers to nothing."""
+        """Whether the block is well-formed, of a known type and, unless the tool is OpenTofu, refers to nothing."""
         block = _backend_block(name, entry)
         if block.path[1] == "backend" and (len(block.path) != 3 or block.path[2] not in _BACKENDS):
             return False
         if name.endswith(".json"):
             return True
+        arguments = [each.path for each in block.inner if each.name[0] != each.value[0]]
+        if len(set(arguments)) < len(arguments):
+            return False
         tree = parse(entry.text.encode())
         refers = re.search(r"\((?:get_attr|function_call)\b", str(tree))
         return not tree.has_error and "(block" in str(tree) and (self._is_opentofu or not refers)

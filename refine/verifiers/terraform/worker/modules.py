@@ -2,17 +2,37 @@
 
 import io
 import json
+import os
 import re
 import tarfile
+import threading
+from collections.abc import Callable
 from pathlib import Path
 
+from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
+
+from refine.verifiers.terraform.program import Files, is_configuration
 
 _PART = r"[\w][\w.+-]*"
 _ROUTE = re.compile(rf"/_modules/({_PART}/{_PART}/{_PART})/(?:versions|({_PART})/(download|archive\.tar\.gz))")
 
+Editor = Callable[[Files], Files]
+"""Takes the configuration files of one folder, and gives those that it changes."""
 
-def answer_module_request(request: Request, folder: Path) -> Response:
+
+class Registry:
+    """Serves on loopback until the worker ends."""
+
+    def __init__(self, folder: Path) -> None:
+        self.editor: Editor | None = None
+        application = Request.application(lambda request: answer_module_request(request, folder, self.editor))
+        server = make_server("127.0.0.1", 0, application, threaded=True)
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 3600}, daemon=True).start()
+        self.url = f"http://127.0.0.1:{server.port}/_modules/"
+
+
+def answer_module_request(request: Request, folder: Path, editor: Editor | None = None) -> Response:
     route = _ROUTE.fullmatch(request.path)
     if not route or not (module := folder / route[1].lower() / (route[2] or "")).is_dir():
         return Response(status=404)
@@ -21,10 +41,19 @@ def answer_module_request(request: Request, folder: Path) -> Response:
         return Response(json.dumps({"modules": [{"versions": versions}]}), mimetype="application/json")
     if route[3] == "download":
         return Response(status=204, headers={"X-Terraform-Get": "./archive.tar.gz"})
+    return Response(_packed(module, editor))
+
+
+def _packed(module: Path, editor: Editor | None) -> bytes:
     packed = io.BytesIO()
-    # Terraform unpacks a hard link as an empty file, so each is packed as a copy.
-    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1, dereference=True) as archive:
-        for path in sorted(module.rglob("*")):
-            if path.is_file() and not path.is_symlink():
-                archive.add(path, path.relative_to(module).as_posix())
-    return Response(packed.getvalue())
+    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as archive:
+        for folder, _, names in sorted(os.walk(module)):
+            paths = [path for name in sorted(names) if (path := Path(folder, name)).is_file() and not path.is_symlink()]
+            configuration = {path.name: path.read_bytes() for path in paths if is_configuration(path.name)}
+            edited = editor(configuration) if editor else {}
+            for path in paths:
+                content = edited.get(path.name) or path.read_bytes()
+                entry = tarfile.TarInfo(path.relative_to(module).as_posix())
+                entry.size, entry.mode = len(content), path.stat().st_mode & 0o777
+                archive.addfile(entry, io.BytesIO(content))
+    return packed.getvalue()

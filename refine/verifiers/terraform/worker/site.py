@@ -12,6 +12,7 @@ from typing import Any, Literal
 from refine.verifiers.terraform.pins import CORE
 from refine.verifiers.terraform.worker.emulator import serve_emulator
 from refine.verifiers.terraform.worker.jail import FAST_START, Jail
+from refine.verifiers.terraform.worker.modules import Registry
 
 Providers = Literal["mirror", "stubs", "overrides"]
 """Where Terraform gets the toolchain's providers. `mirror` installs and checksums them as usual. `stubs` installs
@@ -27,6 +28,7 @@ class Site:
         self._profiles: set[str] = set()
         jail.begin(None)
         self._url = serve_emulator(jail.root, jail.tools / "modules")
+        self.registry = Registry(jail.tools / "modules")
         self._host, about = self._ask_terraform()
         self.is_opentofu = "opentofu" in self._host
         self.versions = self._further_versions() | {f"hashicorp/{name}": [each] for name, each in providers.items()}
@@ -109,5 +111,5 @@ class Site:
         if (further := self.jail.tools / "further").exists():
             # The toolchain alone decides the versions of its own providers.
             methods.append(f'filesystem_mirror {{\npath = "{further.resolve()}"\nexclude = {json.dumps(ours)}\n}}')
-        modules = f'host "{self._host}" {{\nservices = {{ "modules.v1" = "{self._url}/_modules/" }}\n}}\n'
+        modules = f'host "{self._host}" {{\nservices = {{ "modules.v1" = "{self.registry.url}" }}\n}}\n'
         return modules + "provider_installation {\n" + "\n".join(methods) + "\n}\n"

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from refine.verdict import Diagnostic
@@ -34,14 +33,11 @@ class Steps:
         self.site.set_profiles(name.decode(errors="replace") for name in names)
 
     def init(self, program: Adapted) -> Built | None:
-        """The pins of a registry module show only once it is installed. A second `init` keeps the edited copy."""
-        while (done := self._run("validate", "init", "-json", "-input=false")).status:
-            lifted = {path: text for module in self.installed() for path, text in program.lift_pins(module).items()}
-            if not lifted:
-                return Built(stage="validate", diagnostics=_errors(done))
-            for path, content in lifted.items():
-                Path(path).write_bytes(content)
-        return None
+        self.site.registry.editor = program.lift_pins
+        done = self._run("validate", "init", "-json", "-input=false")
+        for module in self.installed():
+            program.count_pins(module)
+        return Built(stage="validate", diagnostics=_errors(done)) if done.status else None
 
     def installed(self) -> Iterator[Files]:
         """The configuration of each module that `init` has downloaded, by absolute path."""
