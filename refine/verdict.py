@@ -46,7 +46,7 @@ class Verdict(Value):
     does_nothing: bool = False
     """Whether the program ran, and built or changed nothing, though its task asks for something."""
     policy_rule: str | None = None
-    """How the policy's result was read: `query`, `main`, `deny`, `all-true` or `iac-eval`."""
+    """How the policy's result was read: `query`, `main`, `deny`, `allow`, `outermost`, `all-true` or `iac-eval`."""
     failed_rules: tuple[str, ...] = ()
     """The names of the rules that did not hold, or the messages of a deny set."""
     added_rules: tuple[str, ...] = ()

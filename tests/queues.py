@@ -29,7 +29,7 @@ FAILS_OPA = queue("delay_seconds = 1")
 FAILS_PLAN = queue("name = var.name").replace("```hcl\n", '```hcl\nvariable "name" {}\n')
 FAILS_VALIDATE = queue('colour = "red"')
 FAILS_EXTRACT = "I would rather not."
-UNDECIDED = GOOD.replace("```hcl\n", '```hcl\nterraform {\n  required_version = "< 0.12"\n}\n')
+UNDECIDED = GOOD.replace("```hcl\n", '```hcl\nmodule "a" {\n  source = "some/vpc/aws"\n}\n')
 
 
 def write_suite(folder: Path) -> Path:

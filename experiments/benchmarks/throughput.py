@@ -7,7 +7,6 @@ The tasks are the starter suite's, repeated under new ids. Half of the replies a
 """
 
 import contextlib
-import json
 import os
 import subprocess
 import sys
@@ -26,22 +25,26 @@ from refine.task import Task
 from tests.scripted import Request, ScriptedModel
 
 
-def _write_suite(tasks: Sequence[Task], count: int, file: Path) -> dict[str, str]:
+def _write_suite(tasks: Sequence[Task], count: int, folder: Path) -> dict[str, str]:
     """Gives each request's reply."""
     replies = {}
-    with file.open("w") as rows:
-        for number in range(count):
-            task = tasks[number % len(tasks)]
-            assert task.policy
-            prompt = f"{number}. {task.prompt}"
-            replies[prompt] = f"```hcl\n{task.reference if number % 2 else task.near_miss}\n```"
-            print(json.dumps({"id": f"t{number}", "prompt": prompt, "policy": task.policy.text}), file=rows)
+    files = {"suite.toml": 'libraries = ["lib"]'}
+    for number in range(count):
+        task = tasks[number % len(tasks)]
+        assert task.policy
+        prompt = f"{number}. {task.prompt}"
+        replies[prompt] = f"```hcl\n{task.reference if number % 2 else task.near_miss}\n```"
+        files |= {f"t{number}/prompt.md": prompt, f"t{number}/policy.rego": task.policy.text}
+        files |= {f"lib/{name}": text for name, text in task.policy.libraries.items()}
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
     return replies
 
 
-def _verifier_alone(file: Path, replies: dict[str, str], count: int, *, cached: bool) -> float:
+def _verifier_alone(folder: Path, replies: dict[str, str], count: int, *, cached: bool) -> float:
     """Verdicts a second, once it is warm."""
-    suite = refine.load_suite(file)
+    suite = refine.load_suite(folder)
     with contextlib.closing(verifiers.domain(suite.domain).open(suite, refine.VerifierSettings(cache=cached))) as judge:
 
         def seconds(tasks: Sequence[Task]) -> float:
@@ -84,11 +87,11 @@ def main(attempts: int, concurrency: int, seconds: float, cached: bool) -> None:
 
     with tempfile.TemporaryDirectory() as name, ScriptedModel(script) as model:
         folder = Path(name)
-        replies = _write_suite(tasks, attempts, folder / "suite.jsonl")
-        alone = _verifier_alone(folder / "suite.jsonl", replies, min(attempts, 2 * len(tasks)), cached=cached)
+        replies = _write_suite(tasks, attempts, folder / "suite")
+        alone = _verifier_alone(folder / "suite", replies, min(attempts, 2 * len(tasks)), cached=cached)
         options = ["--concurrency", str(concurrency), *model.options, *([] if cached else ["--no-verdict-cache"])]
         seen, total = _watch(
-            [sys.executable, "-m", "refine", "run", "--suite", "suite.jsonl", "--out", "out", *options], folder
+            [sys.executable, "-m", "refine", "run", "--suite", "suite", "--out", "out", *options], folder
         )
     marks = [next(each for each in seen if each[1] >= attempts * tenth // 10) for tenth in range(1, 11)]
     allowed, reached = min(concurrency / seconds, alone), (marks[-1][1] - marks[0][1]) / (marks[-1][0] - marks[0][0])

@@ -129,6 +129,9 @@ def _suite(request: str | None, settings: GenerateSettings, out: str | Path | No
 
 def _result(record: Record, arm: Arm, bench: "Bench", name: str | None) -> Generated:
     code, files = record.code, dict[str, str]()
+    if record.outcome == "pass" and record.rounds[record.scored_round or 0].verdict.does_nothing:
+        # IaC-Eval's rule passes an empty plan, which is no answer to a request.
+        record = record.model_copy(update={"outcome": "fail", "stage": "plan", "cause": "EMPTY_PLAN"})
     if record.outcome == "pass":
         assert bench.domain.lay_out
         code, files = bench.domain.lay_out(bench.local, code, name)

@@ -6,7 +6,7 @@ from refine.corpus import open_corpus
 from refine.optimizing.metric import Metric
 from refine.suites import load_suite
 from refine.verifiers import terraform
-from tests.queues import FAILS_EXTRACT, FAILS_OPA, FAILS_PLAN, FAILS_VALIDATE, GOOD, UNDECIDED, is_repair
+from tests.queues import FAILS_EXTRACT, FAILS_OPA, FAILS_PLAN, FAILS_VALIDATE, GOOD, UNDECIDED, is_repair, queue
 
 
 @pytest.fixture
@@ -44,3 +44,10 @@ def test_a_policys_rules_and_cause_are_told_only_from_the_level_rules(graded):
 def test_a_mistake_that_a_later_round_mended_is_still_told(graded):
     score, feedback = graded(lambda request: GOOD if is_repair(request) else FAILS_VALIDATE, strategy="repair")
     assert score == 1 and '"colour"' in feedback
+
+
+@pytest.mark.parametrize("level", ["build", "rules"])
+def test_doing_nothing_earns_nothing_and_a_pin_costs_nothing(graded, level):
+    assert graded("```hcl\nterraform {}\n```", level)[0] == 0
+    assert graded(queue("count = 0"), level)[0] == 0
+    assert graded(GOOD.replace("```hcl\n", '```hcl\nterraform {\n  required_version = "< 0.12"\n}\n'), level)[0] == 1

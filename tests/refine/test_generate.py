@@ -78,3 +78,12 @@ def test_a_file_that_only_the_model_named_is_never_replaced_and_the_program_is_n
 def test_a_mistake_is_named(text, settings, message):
     with pytest.raises(refine.InputError, match=message):
         refine.generate(text, **settings)
+
+
+@pytest.mark.parametrize("rule", ["strict", "iac-eval"])
+def test_a_program_that_builds_nothing_is_never_handed_over(model, tmp_path, rule):
+    model.script = lambda request: "```hcl\nterraform {}\n```"
+    (tmp_path / "lax.rego").write_text('package lax\ndeny contains "no users" if input.resource_changes[_].type == "x"')
+    verifier = refine.VerifierSettings(policy_rule=rule, jobs=1)
+    result = refine.generate("A queue", policy=tmp_path / "lax.rego", verifier=verifier, **model.settings)
+    assert (result.outcome, result.cause, result.files) == ("fail", "EMPTY_PLAN", {})

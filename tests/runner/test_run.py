@@ -53,7 +53,7 @@ def test_table_records_and_mlflow_agree_on_every_count(run, model, capsys):
     child = runs["repair"]
     assert child.data.tags["mlflow.parentRunId"] == runs["queues"].info.run_id
     assert child.data.params["feedback"] == "verdict"
-    assert child.data.metrics["cause/VERSION_PIN"] == 1
+    assert child.data.metrics["cause/MODULE_UNAVAILABLE"] == 1
     assert "cost" not in child.data.metrics
     table = client.load_table(child.info.experiment_id, "tasks.json", [child.info.run_id])
     assert sorted(table["task"]) == list(queues.TASKS)

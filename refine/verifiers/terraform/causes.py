@@ -48,6 +48,11 @@ _OF_THE_LANGUAGE = re.compile(
     r"Invalid (?:function argument|index|(?:count|for_each) argument|value for|template|operand)|Error in function call"
     r"|Unsupported (?:argument|attribute|block type)|Incorrect |Missing required|Reference to undeclared"
 )
+_NOT_IN_A_LIST = re.compile(
+    r'data "aws_(?:elastic_beanstalk_solution_stack|msk_kafka_version|(?:rds|docdb|neptune)_(?:engine_version'
+    r'|orderable_db_instance))" "[^"]*" (?:no |Your query returned no results)'
+    r'|data "aws_kms_alias" "[^"]*" reading KMS Alias \(alias/aws/'
+)
 _DAMAGED_TOOL = re.compile(r"Failed to load plugin|Failed to install provider|Required plugins are not installed")
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"|`[^`]*`|\([^()]*\)')
 _BLOCK_HEADER = re.compile(r"\s*(?:resource|data|ephemeral|provider|import)\b(?!\s*=)")
@@ -130,7 +135,7 @@ def classify(
     code = b"".join(content for name, content in files.items() if is_configuration(name))
     found = []
     for said in diagnostics:
-        cause = "EMULATOR_GAP" if _misses_an_image(said, code) else cause_of(said, stage, phrases)
+        cause = "EMULATOR_GAP" if _misses_a_catalogue(said, code) else cause_of(said, stage, phrases)
         if is_users_own and stage == "plan" and cause in ("OTHER", "WRONG_VALUE") and _rests_on_a_lookup(said):
             cause = "LOOKUP_FAILED"
         is_ours = cause in _UNDECIDED or cause in _OF_A_CALL or (is_users_own and _needs_its_owner(said, cause))
@@ -165,6 +170,13 @@ def _cannot_sign_in(diagnostic: Diagnostic, text: str) -> bool:
         return provider[1] != "aws" or bool(_OF_SIGNING_IN.search(text))
     is_elsewhere = re.match(r'\w+ "(?!(?:aws|archive|cloudinit|local|template|tls)_)', diagnostic.context or "")
     return bool(is_elsewhere and _OF_A_LATE_SIGN_IN.search(text))
+
+
+def _misses_a_catalogue(diagnostic: Diagnostic, code: bytes) -> bool:
+    """The provider searches these lists itself, so the emulator can't see that its part of them fell short."""
+    return _misses_an_image(diagnostic, code) or bool(
+        _NOT_IN_A_LIST.match(f"{diagnostic.context} {diagnostic.summary}")
+    )
 
 
 def _misses_an_image(diagnostic: Diagnostic, code: bytes) -> bool:

@@ -53,6 +53,7 @@ class TerraformVerifier:
         organisation = read_organisation_policies(settings.policies)
         bubblewrap = sandbox.bubblewrap() if settings.sandbox else None
         self.tools = toolchain.install(chain.name)
+        self._watch = self.tools.watch()
         self.jobs = settings.jobs or default_jobs()
         self.pins = {
             **self.tools.pins,
@@ -102,7 +103,8 @@ class TerraformVerifier:
     def _verify_files(self, task: Task, code: dict[str, str]) -> Verdict:
         text = program.to_text(code)
         deciding = task.model_copy(update={"id": "", "prompt": "asked" if task.prompt else ""})
-        key = content_hash([json.dumps(code), deciding.digest()])
+        # A task's hash leaves out its policy's convention.
+        key = content_hash([json.dumps(code), deciding.digest(), task.policy.digest() if task.policy else ""])
         if self._cache and (known := self._cache.get(key)):
             return known
         try:
@@ -187,7 +189,10 @@ class TerraformVerifier:
         return self._ask(command, Finished)
 
     def _ask(self, request: Build | Command, expected: type[Reply]) -> Reply:
-        reply = self._pool.ask(request)
+        try:
+            reply = self._pool.ask(request)
+        finally:  # What a damaged tool said must not become a verdict.
+            self._watch.check()
         if isinstance(reply, Stopped):
             raise LimitReached(reply.stage, reply.limit)
         assert isinstance(reply, expected)

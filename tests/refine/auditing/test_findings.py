@@ -56,7 +56,7 @@ def test_a_file_that_the_task_lacks(audited):
 
 
 def test_an_undecided_reference_is_no_finding(audited):
-    result = audited(reference=QUEUE + 'terraform { required_version = "< 0.12" }')
+    result = audited(reference=QUEUE + 'module "a" { source = "some/vpc/aws" }')
     assert (result.reference.outcome, kinds(result)) == ("undecided", [])
 
 

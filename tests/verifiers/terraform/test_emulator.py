@@ -120,3 +120,18 @@ def test_a_state_machine_plans_only_if_its_definition_is_valid(warm_verifier, fi
     )
     assert verdict.outcome == outcome
     assert ("MISSING_TRANSITION_TARGET" in str(verdict.diagnostics)) == (outcome == "fail")
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "outcome"),
+    [
+        ("kms_alias", {"name": "alias/aws/new-service"}, "undecided"),
+        ("kms_alias", {"name": "alias/mine"}, "fail"),
+        ("msk_kafka_version", {"version": "2.6.0"}, "undecided"),
+        ("elastic_beanstalk_solution_stack", {"name_regex": "Python 3.14"}, "undecided"),
+        ("rds_engine_version", {"engine": "postgres", "preferred_versions": ["15.4"]}, "undecided"),
+        ("rds_orderable_db_instance", {"engine": "mysql", "preferred_instance_classes": ["db.x2g.large"]}, "undecided"),
+    ],
+)
+def test_a_miss_in_a_list_that_the_provider_searches_is_a_gap_too(warm_verifier, kind, arguments, outcome):
+    assert warm_verifier.verify(Task(id="", prompt="Look."), lookups([(kind, arguments)])).outcome == outcome

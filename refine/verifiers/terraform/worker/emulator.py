@@ -18,10 +18,9 @@ from refine.verifiers import bytecode
 from refine.verifiers.terraform.causes import EMULATOR_GAP_STATUS
 from refine.verifiers.terraform.worker import catalogues, images
 from refine.verifiers.terraform.worker.calls import Call, NotHeld, Refused
-from refine.verifiers.terraform.worker.modules import answer_module_request
 
 
-def serve_emulator(folder: Path, modules: Path) -> str:
+def serve_emulator(folder: Path) -> str:
     """Serve until the worker ends, and return the URL. moto loads on the first call: many programs never plan."""
 
     @functools.cache
@@ -38,8 +37,6 @@ def serve_emulator(folder: Path, modules: Path) -> str:
 
     @Request.application
     def application(request: Request) -> Response:
-        if request.path.startswith("/_modules/"):
-            return answer_module_request(request, modules)
         if request.method == "CONNECT" or not request.environ["REQUEST_URI"].startswith("/"):
             return Response(status=f"{EMULATOR_GAP_STATUS} No network in the verifier")
         with one_at_a_time:

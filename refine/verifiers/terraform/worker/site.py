@@ -27,7 +27,7 @@ class Site:
         self.jail, self._providers = jail, providers
         self._profiles: set[str] = set()
         jail.begin(None)
-        self._url = serve_emulator(jail.root, jail.tools / "modules")
+        self._url = serve_emulator(jail.root)
         self.registry = Registry(jail.tools / "modules")
         self._host, about = self._ask_terraform()
         self.is_opentofu = "opentofu" in self._host
