@@ -40,20 +40,25 @@ def verify(
     answer, files = kind.read_answer(Path(path))
     (given,) = suite.tasks
     if var or var_files:
-        values = _values(suite.domain, answer, var or {}, var_files)
+        values, files = _with_values(suite.domain, Path(path), answer, var or {}, var_files)
         given = given.model_copy(update={"files": given.files | values, "var_files": tuple(values)})
     with contextlib.closing(kind.open(suite, settings)) as judge:
         return judge.verify(given.model_copy(update={"id": Path(path).name, "files": files | given.files}), answer)
 
 
-def _values(domain: str, answer: str, var: Mapping[str, JsonValue], var_files: Sequence[File]) -> dict[str, bytes]:
+def _with_values(
+    domain: str, path: Path, answer: str, var: Mapping[str, JsonValue], var_files: Sequence[File]
+) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """The files of values, and the other files that the program needs with these values."""
+    from refine.verifiers.terraform.answers import read_answer
     from refine.verifiers.terraform.variables import as_files
 
     if domain != "terraform":
         raise InputError(f"--var and --var-file are for Terraform, not {domain}")
     if isinstance(var_files, str | os.PathLike) or not isinstance(var, Mapping):
         raise InputError("var takes a mapping from names to values, and var_files a list of files")
-    return as_files(answer, var, [Path(file) for file in var_files])
+    values = as_files(answer, var, [Path(file) for file in var_files])
+    return values, read_answer(path, values)[1]
 
 
 def lone_task(domain: str | None, likely: str, file: File | None, policy: File | None, query: str | None) -> Suite:

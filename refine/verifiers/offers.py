@@ -32,7 +32,7 @@ def _words(*alternatives: str) -> re.Pattern[str]:
 
 
 _OPTIONAL = _words(
-    r"optional(?:ly)?\b(?! (?:variable|argument|attribute|input|parameter)s?\b)|bonus\b",
+    r"optional(?:ly)?\b(?! (?:variable|argument|attribute|input|parameter|field)s?\b)|bonus\b",
     r"opcional|optionnel|facultati|opzional|необязательн|опциональн|可选|オプション|任意",
 )
 _DRAFT = _words(
@@ -41,7 +41,7 @@ _DRAFT = _words(
     rf"(?<!to )(?<!in )(?:my|your|the) (?:earlier|previous|original|old|first|last|failing|broken) (?:{_WHOLE}|block)"
     r"(?:\W*$|,? (?:was|had|used|looked|read|failed|contained|for reference)\b)",
     r"(?:first|rough|initial|naive) (?:draft|attempt|try|sketch)|common mistake|what I (?:had|wrote)|I previously",
-    r"(?:do not|don't|never) (?:do|write|use) (?:this|it like)",
+    r"(?:do not|don't|never) (?:do|write|use) (?:this|it like)|avoid (?:doing|writing) (?:this|the following)",
     r"(?:avoid|instead of|rather than)(?: writing)?(?: this)?\W*$",
     r"(?:this|following|which) (?:is|was|would be) (?:wrong|invalid|incorrect|deprecated)\W*$|❌|修改前|修正前",
     r"I (?:have |'ve )?(?:removed|deleted|dropped) (?:this|these|the following)|(?:offending|faulty) \w+\W*$",
@@ -73,6 +73,7 @@ _USAGE = _words(
     r"(?:^\W*(?:(?:and|then|finally),? )?to|can|(?:playbook|this) to)"
     r" (?:verify|test|check|confirm|undo|revert|roll back)\b",
     r"^\W*(?:verification|testing)\b",
+    r"to (?:read|reference|retrieve) (?:it|this|the value)\b|(?:from|in) (?:another|other) (?:stack|config|workspace)",
     r"to import (?:an |the |your )?existing|you can\b.*\breference\b|can reference (?:it|this)\b",
     r"(?:ejemplo|exemplo) de uso|utilisation|verwendung|использовани|使用方法|使用示例|用法|使い方",
 )
@@ -99,6 +100,10 @@ _EXAMPLE = _words(
     r"ejemplo|exempl|beispiel|esempio|например|пример|例",
 )
 _SUGGESTED = _words(r"you (?:can|could|may)\b(?! then| use the following)|instead\b|overrid|your (?:own )?values")
+_HEDGED = _words(
+    r"^\W*(?:if|once|when)\b|assum(?:e|ing)|something like|like so\b|for reference",
+    r"(?:later|would|probably|your existing)\b",
+)
 _NEW_WHOLE = _words(
     rf"(?:corrected|fixed|final|complete|full|whole|entire|updated|revised) {_WHOLE}\b(?! (?:block|snippet|for the))",
     _AGAIN,
@@ -109,6 +114,13 @@ _ELISION = re.compile(
     r"^[ \t]*+(?:(?:#|//|-)[ \t(]*+)?(?:\.\.\.|…)|(?:#|//) (?:rest of|other \w+ (?:unchanged|as))|\{ ?\.\.\. ?\}",
     re.MULTILINE | re.IGNORECASE,
 )
+# These speak of a detail of the fence, as in "The alarm (notifications are optional):" or "Adjust its size if needed:".
+_REMARK = _words(
+    r"\((?!optional|if\b|only\b|alternati|this\b|it\b|skip)[^()]*?\b(?:(?:is|are) optional|if|you can)\b[^()]*+\)",
+    r"(?:adjust|adapt|tweak|tun|chang|replac)(?:e|ing)? (?:(?!this|following)[^.;:()]){1,80}?"
+    r"\bif (?:needed|desired|required|necessary|your?)\b",
+    r"(?:tells? you|check|see|know) if\b|(?:its|their|any|no) optional\b",
+)
 _MOST_HUNKS, _MOST_NAMED = 20, 12
 
 
@@ -117,7 +129,7 @@ def role_of(fence: Fence, shared: Iterable[str] = ()) -> Role:
     sentence = _introduction(fence)
     titles = [title for title in fence.titles if title not in shared]
     comment = re.match(r"\s*+(?:#|//) ?((?i:optional|alternative|example|usage|before|after)\b.{0,80})", fence.body)
-    said = [sentence, *titles, *([comment[1]] if comment else [])]
+    said = [_REMARK.sub("", text) for text in (sentence, *titles)] + ([comment[1]] if comment else [])
 
     def says(words: re.Pattern[str]) -> bool:
         return any(words.search(text) for text in said)
@@ -138,6 +150,11 @@ def role_of(fence: Fence, shared: Iterable[str] = ()) -> Role:
 
 def is_called_example(fence: Fence) -> bool:
     return any(_EXAMPLE.search(text) for text in (_introduction(fence), *fence.titles[-1:]))
+
+
+def is_hedged(fence: Fence) -> bool:
+    """Whether it is offered on a condition or a guess. A step of the answer may be, too, so this alone leaves none."""
+    return any(_HEDGED.search(text) for text in (_introduction(fence), *fence.titles[-1:]))
 
 
 def is_called_whole(fence: Fence) -> bool | None:

@@ -14,17 +14,18 @@ from refine.errors import InputError
 from refine.files import composed, entries, read_bytes, read_text
 from refine.verifiers.terraform.entries import local_calls
 from refine.verifiers.terraform.pins import LOCK_FILE
-from refine.verifiers.terraform.program import MAIN, automatic_var_files, is_configuration, is_plain_path, marked
+from refine.verifiers.terraform.program import MAIN, Files, automatic_var_files, is_configuration, is_plain_path, marked
 from refine.verifiers.terraform.reads import ALL_BELOW, ANY, Reads
 
 _TOOLS_OWN = {".git", ".terraform"}
 _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]+\.\w+")
 
 
-def read_answer(path: Path) -> tuple[str, dict[str, bytes]]:
+def read_answer(path: Path, values: Files | None = None) -> tuple[str, dict[str, bytes]]:
     """The code as a reply, and the other files that it needs, whose names may begin with `../`.
 
-    A file that is not `.tf` is read as a model's reply, and gets no other file.
+    A file that is not `.tf` is read as a model's reply, and gets no other file. `values` are files of variables'
+    values, which may name files too.
     """
     if path.is_dir():
         program = _Program(path)
@@ -38,7 +39,7 @@ def read_answer(path: Path) -> tuple[str, dict[str, bytes]]:
     else:
         return read_text(path, limits.REPLY_BYTES), {}
     program.add_modules(root)
-    program.add_data()
+    program.add_data(values or {})
     code = {
         name: text.decode() for name, text in program.sources.items() if is_configuration(name) and is_plain_path(name)
     }
@@ -81,9 +82,11 @@ class _Program:
                     chain = (*callers, folder.resolve())
                     pending += ((_name(f"{called}/{each.name}"), each, called, chain) for each in files)
 
-    def add_data(self) -> None:
+    def add_data(self, values: Files) -> None:
         """The files that the program names. If it computes a path, those that its strings and data name, too."""
         reads = self._reads
+        for name, content in values.items():
+            reads.add(name, content, ".")
         for pattern in sorted(reads.paths):
             self._add(pattern)
         if not reads.computes_files:
@@ -95,7 +98,8 @@ class _Program:
     def _add_named(self, strings: set[str]) -> None:
         modules = [(self._root / module).resolve() for module in self._modules.values()]
         folders = {folder for module in modules for folder in (module, *module.parents)}
-        bases = {*self._modules.values(), *(posixpath.dirname(path.partition(ANY)[0]) for path in self._reads.paths)}
+        starts = (posixpath.dirname(path.partition(ANY)[0]) for path in self._reads.paths)
+        bases = {*self._modules.values(), *starts, *self._reads.folders}
         for text in sorted(strings):
             if not text.strip(f"./{ANY}") or text.endswith(f"/{ANY}") or text.startswith("/") or len(text) > 1000:
                 continue

@@ -17,6 +17,7 @@ JSON_BLOCK = re.compile(r'\s*\{\s*"(?:resource|data|module|provider|variable|ter
 _ALIAS = re.compile(r'\balias\s*+=\s*+"([^"\n]*+)"')
 _ASSIGNED = re.compile(r"^([ \t]*+)([\w-]++)[ \t]*+=", re.MULTILINE)
 _REFERENCE = re.compile(r"(?<![\w.-])(?:data\.)?[a-z]\w*+\.[\w-]++")
+_DECLARED_NAME = re.compile(r"(?:var|local|module)\..*|(?:data\.)?aws_\w+(?=\.)")
 _LOCAL_SOURCE = re.compile(r'\bsource\s*+=\s*+"(\.[^"\n]*+)"')
 _IN_EXAMPLES = re.compile(r"(?:^|/)examples?/")
 _MOST_REPLACED = 50  # Of the fences that a new version does not repeat. Each costs time for every later version.
@@ -80,7 +81,7 @@ class _Part:
         return "".join(block.text for block in self.blocks)
 
 
-def choose(pieces: list[Piece]) -> tuple[list[Piece], str | None]:
+def choose(pieces: list[Piece], given: program.Files) -> tuple[list[Piece], str | None]:
     """The pieces of the program, and the note of the choice. Each piece must have its fence."""
     parts, shared = list[_Part](), None
     for piece in pieces:
@@ -95,15 +96,19 @@ def choose(pieces: list[Piece]) -> tuple[list[Piece], str | None]:
     if not code:  # A diff against nothing is handed on, and Terraform says what is wrong with it.
         return [piece for piece in pieces if piece.is_code][:1], None
     offered = [part for part in code if part.role is not Role.DRAFT]
-    choice = _Choice(keeps_drafts=not offered or (_any_builds(code) and not _any_builds(offered)))
+    theirs = (block for name in given for block in _blocks(Piece(name, given[name].decode(errors="replace"))))
+    addresses = {address for block in theirs for address in block.addresses}.union(*(part.declares for part in code))
+    declared = _kinds(addresses)
+    choice = _Choice(given, declared, keeps_drafts=not offered or (_any_builds(code) and not _any_builds(offered)))
     for part in parts:
         choice.read(part)
     return choice.result()
 
 
 class _Choice:
-    def __init__(self, *, keeps_drafts: bool) -> None:
-        self._keeps_drafts = keeps_drafts
+    def __init__(self, given: program.Files, declared: set[str], *, keeps_drafts: bool) -> None:
+        """`declared` is all that the task's files and the reply's fences declare, whether it is taken or not."""
+        self._given, self._declared, self._keeps_drafts = given, declared, keeps_drafts
         self._taken: dict[_Part, None] = {}
         self._owners: dict[Address, tuple[_Part, Block]] = {}
         self._building: dict[str, dict[_Part, None]] = {}
@@ -121,6 +126,8 @@ class _Choice:
             self._leave(part)
         elif offers.is_diff(part.fence):
             self._patch(part)
+        elif self._quotes_a_given_file(part):
+            self._left[part.fence.number] = offers.EXCERPT
         elif part.piece.file.endswith(".tfvars"):
             self._values.append(part)
         elif not part.piece.is_code or part.piece.file.endswith(".json"):
@@ -139,6 +146,12 @@ class _Choice:
         pieces = [Piece(part.piece.name, part.text) for part in parts]
         return pieces, offers.reading([*(part.fence.number for part in parts), *self._applied], self._left)
 
+    def _quotes_a_given_file(self, part: _Part) -> bool:
+        if part.piece.name not in self._given or not offers.is_abridged(part.piece.text):
+            return False
+        whole = Block("", frozenset(), self._given[part.piece.file].decode(errors="replace"))
+        return all(block.lines - {"...", "…"} <= whole.lines for block in part.blocks)
+
     def _is_aside(self, part: _Part) -> bool:
         """Nothing is beside the answer until there is one, and a module is none until something calls it."""
         if not self._folders:
@@ -150,12 +163,25 @@ class _Choice:
         called = {posixpath.normpath(posixpath.join(part.folder, source)) for source in sources}
         if part.folder not in self._folders and called & self._folders:
             return False
+        if self._is_illustration(part):
+            part.role = Role.USAGE
         if part.role is Role.EXAMPLE:
             calls_the_answer = called and offers.is_called_example(part.fence) and not called & self._folders
             return bool(calls_the_answer) or not all(map(self._is_excerpt, self._clashing(part)))
         if part.role is Role.PLAIN and self._is_variant(part):
             part.role = Role.OPTION
         return part.role in ASIDES
+
+    def _is_illustration(self, part: _Part) -> bool:
+        """Whether it is a sketch of the reader's own code. A file or a next step never is, so its faults count."""
+        is_step = part.piece.name or offers.goes_on(part.fence) or self._clashing(part)
+        if is_step or part.role not in (Role.PLAIN, Role.EXAMPLE):
+            return False
+        if part.builders and all(offers.is_abridged(block.text) for block in part.blocks if block.builds):
+            return True
+        is_foreign = not _kinds(part.needs) <= self._declared
+        only_finds = all(block.kind in ("", "data", "import") for block in part.blocks)
+        return (part.role is Role.EXAMPLE or offers.is_hedged(part.fence)) and (is_foreign or only_finds)
 
     def _is_variant(self, part: _Part) -> bool:
         """Whether it changes the program with no word of a correction or a next step. That holds in any language."""
@@ -211,7 +237,10 @@ class _Choice:
 
     def _add_file(self, part: _Part) -> None:
         old = self._files.get(part.piece.file)
-        is_second = old or (part.piece.is_code and self._folders)
+        is_given = part.piece.file in self._given
+        if is_given and part.role is Role.PLAIN and offers.is_hedged(part.fence):
+            part.role = Role.EXAMPLE
+        is_second = old or is_given or (part.piece.is_code and self._folders)
         if is_second and (part.role in (*ASIDES, Role.EXAMPLE)):
             self._leave(part)
             return
@@ -303,6 +332,11 @@ class _Choice:
 
     def _leave(self, part: _Part) -> None:
         self._left[part.fence.number] = part.role.value
+
+
+def _kinds(addresses: set[Address]) -> set[str]:
+    """A resource counts by its type alone, so a reference with a mistyped name is still the reply's own."""
+    return {found[0] for _, name in addresses if (found := _DECLARED_NAME.match(name))}
 
 
 def _any_builds(parts: list[_Part]) -> bool:

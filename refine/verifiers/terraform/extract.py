@@ -19,8 +19,8 @@ _BEFORE_CODE = re.compile(r"(?:\s++|(?:#|//).*+|/\*(?s:.*?)\*/)*+")
 _OPENS_FENCE = r"^[ \t]*+(?:```|~~~)"
 
 
-def read_reply(reply: str) -> tuple[dict[str, str], str | None]:
-    """The program's files, and which fences were taken where there was a choice."""
+def read_reply(reply: str, given: program.Files | None = None) -> tuple[dict[str, str], str | None]:
+    """The program's files, and which fences were taken where there was a choice. `given` are the task's files."""
     if program.MARKER.match(reply):  # Files that are already laid out, so there is nothing to choose.
         laid_out = program.from_text(reply)
         return laid_out if any(Piece(name, text).is_code for name, text in laid_out.items()) else {}, None
@@ -32,15 +32,15 @@ def read_reply(reply: str) -> tuple[dict[str, str], str | None]:
     if code and len(asides) == len(code) and (before := _among_prose(text.partition("```")[0].partition("~~~")[0])):
         pieces, reading = before, offers.reading([], asides)
     elif code:
-        pieces, reading = choose(found)
+        pieces, reading = choose(found, given or {})
     else:
         pieces, reading = _laid_out(text) if is_bare else _among_prose(text), None
     return (_files(pieces), reading) if any(piece.is_code for piece in pieces) else ({}, None)
 
 
-def extract(reply: str) -> dict[str, str]:
+def extract(reply: str, given: program.Files | None = None) -> dict[str, str]:
     """The program's files by relative path; empty if the reply holds no HCL block."""
-    return read_reply(reply)[0]
+    return read_reply(reply, given)[0]
 
 
 def _files(pieces: list[Piece]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The files that a program may read while it is planned, as far as its text shows."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -28,6 +29,8 @@ class Reads:
     """Those that stand where a file is read."""
     strings: set[str] = field(default_factory=set)
     """Every other string, of which a computed path may be made."""
+    folders: set[str] = field(default_factory=set)
+    """Those below which a computed path lies."""
     computes_files: bool = False
     computes_folders: bool = False
 
@@ -68,7 +71,8 @@ class Reads:
         inner = (_path(node, module) or "" for node in descendants(expression) if node.type in _STRINGS)
         for each in [path] if path is not None else (re.sub("%[sdv]", ANY, text) for text in inner):
             # A path that is all computed would fit every file. The program's strings say which it can be.
-            if each.removeprefix(f"{module}/").strip(f"{ANY}/"):
+            self.folders.add(posixpath.dirname((each + below).partition(ANY)[0]))
+            if each.removeprefix(f"{module}/").strip(f"{ANY}/." if ANY in each else "/"):
                 self.paths.add(each + below)
                 self.paths.add(re.sub(f"^{ANY}/", lambda _: f"{module}/", each) + below)
 

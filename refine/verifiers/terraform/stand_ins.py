@@ -19,10 +19,10 @@ _OF_AN_INSTANCE = re.compile(r"\b(?:each|count|self)\b")
 
 
 def with_stand_ins(files: Files, providers: Collection[str]) -> dict[str, bytes]:
-    """The same program, line for line, with only local modules and `providers`. Empty if part of it is JSON."""
+    """The same program, line for line, with only local modules and `providers`. Empty if JSON would have to change."""
     result = {name: content for name, content in files.items() if name not in (STATE, LOCK_FILE)}
     for module in modules_of(files).values():
-        if any(name.endswith(".json") for name in module):
+        if any(name.endswith(".json") and not _stands_as_it_is(name, module[name], providers) for name in module):
             return {}
         result |= _module_with_stand_ins(module, providers)
     return result
@@ -42,6 +42,15 @@ def own_faults(diagnostics: Iterable[Diagnostic], files: Files, changed: Files) 
         elif cause in ("UNKNOWN_RESOURCE_TYPE", "CYCLE"):
             faults.append(said)
     return tuple(faults)
+
+
+def _stands_as_it_is(name: str, content: bytes, providers: Collection[str]) -> bool:
+    """Whether a file holds only values, and resources of the providers at hand."""
+    return not is_override(name) and all(
+        entry.path[0] in ("locals", "variable", "output", "//")
+        or (entry.path[0] in ("resource", "data") and all(t.partition("_")[0] in providers for t in entry.path[1:2]))
+        for entry in entries(name, content)
+    )
 
 
 def _line(content: bytes, number: int) -> str:
@@ -77,7 +86,9 @@ def _module_with_stand_ins(module: Files, providers: Collection[str]) -> dict[st
         for name, content in result.items():
             result[name] = names.sub(lambda found: f"local.{stand_ins[found[1].decode()]}".encode(), content)
         values = "".join(f"{local} = {_UNKNOWN}\n" for local in stand_ins.values())
-        result[min(result, key=is_override)] += f"\nlocals {{\n{values}}}\n".encode()
+        result[min(result, key=lambda name: (name.endswith(".json"), is_override(name)))] += (
+            f"\nlocals {{\n{values}}}\n".encode()
+        )
     return result
 
 

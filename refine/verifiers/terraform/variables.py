@@ -18,6 +18,8 @@ from refine.verifiers.terraform.extract import extract
 from refine.verifiers.terraform.hcl import parse, strings
 
 _SHORTEST_HIDDEN = 4
+_SHORTEST_IN_A_WORD = 8
+_LONG_NUMBER = re.compile(rb"(?<![\w.])\d{8,}")
 _HIDDEN = "(a variable's value)"
 
 
@@ -43,15 +45,19 @@ def as_files(answer: str, values: Mapping[str, JsonValue], files: Sequence[Path]
 
 
 def without_values(verdict: Verdict, task: Task) -> Verdict:
-    """Hide the lines of files of values, and their strings wherever a message quotes one that the code does not."""
+    """Hide the lines of files of values, and their strings and long numbers wherever only a message quotes one."""
     files = [*program.automatic_var_files(task.files), *task.var_files]
     values = {text for name in files for text in strings(name, task.files[name])}
+    values |= {number.decode() for name in files for number in _LONG_NUMBER.findall(task.files[name])}
     secret = [value for value in values if len(value) >= _SHORTEST_HIDDEN and value not in verdict.code]
     spellings = {form for value in secret for form in (value, json.dumps(value)[1:-1])}
-    pattern = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+    pattern = "|".join(
+        re.escape(form) if len(form) >= _SHORTEST_IN_A_WORD else rf"(?<![A-Za-z0-9]){re.escape(form)}(?![A-Za-z0-9])"
+        for form in sorted(spellings, key=len, reverse=True)
+    )
 
     def hidden(text: str) -> str:
-        return re.sub(rf"(?<![A-Za-z0-9])(?:{pattern})(?![A-Za-z0-9])", _HIDDEN, text) if pattern else text
+        return re.sub(pattern, _HIDDEN, text) if pattern else text
 
     diagnostics = tuple(
         said.model_copy(

@@ -83,7 +83,7 @@ class TerraformVerifier:
         for name in set(task.var_files) - set(task.files):
             said = Diagnostic(summary=f"The task's var_files name {name}, which is none of its files")
             return Verdict(outcome="error", cause="VERIFIER", diagnostics=(said,))
-        code, reading = read_reply(reply.encode(errors="replace").decode())
+        code, reading = read_reply(reply.encode(errors="replace").decode(), task.files)
         if not code:
             return Verdict(outcome="fail", stage="extract", cause="NO_CODE", diagnostics=(_NO_CODE,))
         # Code with no file name is read as main.tf. Where the task has one too, such code goes beside it.
@@ -174,7 +174,7 @@ class TerraformVerifier:
 
     def plan(self, task: Task, reply: str) -> Plan | None:
         """The plan of an answer, if it has one."""
-        code = extract(reply)
+        code = extract(reply, task.files)
         built = self.build(task, code) if code else None
         return json.loads(built.plan) if built and built.plan else None
 

@@ -112,3 +112,15 @@ def test_all_that_a_verdict_notes_is_shown_and_steers_no_terminal():
     for outcome in ("pass", "fail"):
         shown = describe(Verdict(outcome=outcome, diagnostics=(Diagnostic(summary="a\x07\rb"),), **notes))
         assert all(words in shown for words in ("Warnings:\n  no [2Jtags", "aws 5", "backend", "fence 2", "ab"))
+
+
+def test_a_computed_path_above_the_folder_does_not_open_the_whole_repository(tmp_path):
+    code = 'variable "a" { default = "src" }\ndata "archive_file" "a" { source_dir = "../${var.a}" }\n'
+    write(tmp_path, {"app/main.tf": code, "src/a.py": "", "keys/a.pem": "", ".git/config": ""})
+    assert set(read_answer(tmp_path / "app")[1]) == {"../src/a.py"}
+
+
+def test_a_file_that_a_given_value_names_is_read(whole_verifier, tmp_path):
+    code = NAMED.replace("var.name", "file(var.name)")
+    app = write(tmp_path / "app", {"main.tf": code, "names/a.txt": "jobs"})
+    assert refine.verify(app, var={"name": "names/a.txt"}).outcome == "pass"

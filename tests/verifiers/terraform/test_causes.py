@@ -8,6 +8,7 @@ from refine.task import Suite, Task
 from refine.verdict import Diagnostic
 from refine.verifiers.settings import VerifierSettings
 from refine.verifiers.terraform.causes import cause_of
+from refine.verifiers.terraform.program import marked
 from refine.verifiers.terraform.verifier import TerraformVerifier
 
 TASK = Task(id="t", prompt="Do it.")
@@ -50,6 +51,7 @@ def test_the_answers_own_words_decide_no_cause(warm_verifier, code, cause):
 
 MODULE = 'module "net" {\n source = "some/vpc/aws"\n version = "1.0"\n cidr = "a"\n}\n'
 HELM = 'provider "helm" {\n kubernetes {}\n}\nresource "helm_release" "a" {\n count = 1\n name = count.index\n}\n'
+IN_JSON = {"a.tf.json": '{"resource": {"aws_sns_topic": {"a": {"name": "${module.net.id}"}}}}'}
 USING = queue("name = module.net.id\ntags = module.net.tags\ndepends_on = [module.net]")
 
 
@@ -61,6 +63,8 @@ USING = queue("name = module.net.id\ntags = module.net.tags\ndepends_on = [modul
         (MODULE + queue("name = module.net.id\ncolour = 1"), "fail", "SELF_DEFINED_PROPERTY"),
         (MODULE.replace('"a"', "var.absent") + USING, "fail", "UNDECLARED_REFERENCE"),
         (MODULE + 'resource "sqs_queue" "a" {}', "fail", "UNKNOWN_RESOURCE_TYPE"),
+        (marked({"main.tf": MODULE + USING, **IN_JSON}), "undecided", "MODULE_UNAVAILABLE"),
+        (marked({"main.tf": MODULE + queue("colour = 1"), **IN_JSON}), "fail", "SELF_DEFINED_PROPERTY"),
         (HELM + queue("name = helm_release.a[0].name"), "undecided", "PROVIDER_UNAVAILABLE"),
         (HELM + queue("name = helm_release.a[0].name\ndelay_seconds = 9999"), "fail", "WRONG_VALUE"),
     ],

@@ -17,6 +17,8 @@ RENAMED = QUEUE.replace('"jobs" {', '"work" {')
 TOPIC = 'resource "aws_sns_topic" "alerts" {\n  name = "alerts"\n}\n'
 KEY = 'resource "aws_kms_key" "main" {}\n'
 LOCKED = 'resource "aws_sns_topic" "alerts" {\n  kms_master_key_id = aws_kms_key.main.id\n}\n'
+FOREIGN = 'resource "aws_iam_role_policy" "send" {\n  role = aws_iam_role.app.id\n}\n'
+LOOKUP = 'data "aws_sqs_queue" "jobs" {\n  name = "jobs"\n}\n'
 OUTPUT = 'output "url" {\n  value = aws_sqs_queue.jobs.url\n}\n'
 CALL = 'module "queue" {\n  source = "./modules/queue"\n}\n'
 SETTINGS = 'terraform {\n  required_providers {\n    aws = { source = "hashicorp/aws" }\n  }\n}\n'
@@ -64,6 +66,9 @@ def assert_reads(reply, **files):
         "Если вам нужен порядок:",
         "For reference, your original code was:",
         "Don't do this:",
+        "Avoid doing this, since it costs more:",
+        "A key (only if you need one):",
+        "A key (this is optional):",
         "## Notes\n- Encryption is off. To enable it, add a key:",
         "> **Tip:** encrypt the messages:",
         "A more robust version, with encryption:",
@@ -117,6 +122,11 @@ def test_a_correction_of_one_block_keeps_the_others(mend):
         "Note the delay:" + f('resource "aws_sqs_queue" "jobs" {\n  # ...\n  delay_seconds = 20\n}\n'),
         "What changed:\n" + DIFF,
         "## Usage" + f(CALL),
+        "Attach something like this to its role:" + f(FOREIGN),
+        "A policy would look like this:" + f(FOREIGN.replace("aws_iam_role.app.id", "var.role")),
+        "To read it from another stack:" + f(LOOKUP),
+        "If it already exists, import it first:" + f('import {\n  to = aws_sqs_queue.jobs\n  id = "a"\n}\n'),
+        "## Attaching it to an instance" + f('resource "aws_instance" "a" {\n  # ...\n}\n'),
         "Example:" + f(CALL),
         "You can then use its address to reference it elsewhere. For example:" + f(KEY),
         "To use this as a module:" + f(CALL),
@@ -143,6 +153,12 @@ def test_explanations_and_examples_of_use_are_left(after):
         "Here is the complete SNS configuration:",
         "Add a usage plan, and a record to verify the domain:",
         "This one fires when you upload a file:",
+        "**The topic** (subscribers are optional, so there are none)",
+        "The topic (change the name if you like):",
+        "Create the topic, adjusting the name if needed:",
+        "The topic, with its optional display name left out:",
+        "This topic tells you if your job failed:",
+        "If a job fails, this topic is told:",
     ],
 )
 def test_steps_are_all_taken(lead):
@@ -170,6 +186,38 @@ def test_steps_give_way_to_the_whole_that_repeats_them():
 
 def test_an_option_that_the_program_refers_to_is_part_of_it():
     assert_reads(f"{f(LOCKED)}If you have no key yet:{f(KEY)}Optionally:{f(QUEUE)}", main=LOCKED + KEY)
+
+
+@pytest.mark.parametrize(
+    ("lead", "fence"),
+    [
+        ("The policy:", FOREIGN),
+        ("Then add something like this:", FOREIGN),
+        ("If a job fails, this is told:", LOCKED.replace("aws_kms_key.main", "aws_sqs_queue.mistyped")),
+    ],
+)
+def test_a_step_is_not_left_for_its_broken_reference(lead, fence):
+    assert_reads(f(QUEUE) + lead + f(fence), main=QUEUE + fence)
+
+
+def test_an_example_may_refer_to_what_the_task_gives():
+    reply = f"{f(QUEUE)}Attach something like this:{f(FOREIGN)}"
+    assert FOREIGN in extract(reply, {"role.tf": b'resource "aws_iam_role" "app" {}\n'})["main.tf"]
+
+
+@pytest.mark.parametrize(
+    ("other", "is_taken"),
+    [
+        ("For reference, a minimal `handler.py`:\n```python\npass\n```", False),
+        ("An example `handler.py`:\n```python\npass\n```", False),
+        ("### handler.py\n```python\npass\n```", True),
+        ("Your `keys.tf` stays:" + f(KEY, "# ...\n"), False),
+        ("Your `keys.tf` becomes:" + f(LOCALS, "# ...\n"), True),
+    ],
+)
+def test_an_example_or_a_quotation_of_a_given_file_does_not_replace_it(other, is_taken):
+    files = extract(f(QUEUE) + other, {"handler.py": b"print(1)\n", "keys.tf": (KEY + TOPIC).encode()})
+    assert len(files) == 1 + is_taken
 
 
 def test_files_under_headings_are_all_taken_and_a_later_version_replaces_its_own_file():

@@ -135,3 +135,13 @@ def test_under_iac_evals_rule_the_policy_judges_an_empty_plan_which_is_still_mar
 def test_where_nothing_was_asked_for_an_empty_plan_passes_with_a_notice(warm_verifier):
     verdict = warm_verifier.verify(task(prompt=""), "terraform {}")
     assert (verdict.outcome, verdict.notices) == ("pass", ("The plan does nothing",))
+
+
+@pytest.mark.parametrize(
+    ("value", "argument"), [('"hunter2-x"', 'name = "${var.a}0!"'), ("987654321", "delay_seconds = var.a")]
+)
+def test_a_long_value_stays_out_of_the_verdict_as_a_number_or_within_a_word(warm_verifier, value, argument):
+    code = f'variable "a" {{}}\nresource "aws_sqs_queue" "q" {{ {argument} }}\n'
+    verdict = warm_verifier.verify(task({"a.tfvars": f"a = {value}"}, var_files=("a.tfvars",)), code)
+    assert "(a variable's value)" in verdict.diagnostics[0].summary
+    assert value.strip('"') not in verdict.model_dump_json()

@@ -187,6 +187,7 @@ def test_the_plan_is_where_a_platforms_policy_expects_it(judge, rules):
         (f"ok if {YES}", "ok", "names no rule"),
         (f"ok if {YES}", "data.p.ok ==", "is broken"),
         ('deny contains "a" if input.kind == "Pod"', None, r"reads only input\.kind"),
+        ('deny contains "a" if input[_].contents.resource.aws_vpc', None, r"reads only input\.\*\.contents"),
         ("import input as doc\nmain if doc.resource.aws_vpc", None, r"reads only input\.resource"),
         ('import input.tfrun\ndeny["a"] { tfrun.workspace.name }', None, r"reads only input\.tfrun\.workspace"),
         ('deny["a"] { input.plan.resource_changes[_]; input.run.message == "" }', None, "decides nothing without"),

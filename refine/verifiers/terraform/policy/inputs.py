@@ -15,6 +15,8 @@ _PLAN = {
 _WRAPPERS = ("tfplan", "terraform", "plan")
 # What is true of every plan here, in the run data of Scalr and HCP Terraform. Nothing else about a run is made up.
 _RUNS = {"tfrun": {"is_destroy": False}, "run": {"is_destroy": False}}
+# With `conftest --combine`, the input is a list of files, each with these keys.
+_COMBINED = ("contents", "path")
 
 
 def is_supplied(reference: Reference) -> bool:
@@ -22,7 +24,7 @@ def is_supplied(reference: Reference) -> bool:
     _, key, inner, *_ = (*reference, ANY, ANY)
     if key in _WRAPPERS or key in _RUNS:
         return inner == ANY or inner in _RUNS.get(key, _PLAN)
-    return key == ANY or key in _PLAN
+    return inner not in _COMBINED if key == ANY else key in _PLAN
 
 
 def inputs_of(rules: Collection[Rule]) -> set[Reference]:

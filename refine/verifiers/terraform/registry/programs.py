@@ -33,4 +33,4 @@ def of_run(run: Path) -> Iterator[Files]:
 
 
 def _among(reply: str, given: Files) -> Files:
-    return beside(placed(extract(reply.encode(errors="replace").decode()), given), given)
+    return beside(placed(extract(reply.encode(errors="replace").decode(), given), given), given)
