@@ -101,7 +101,7 @@ _EXAMPLE = _words(
 )
 _SUGGESTED = _words(r"you (?:can|could|may)\b(?! then| use the following)|instead\b|overrid|your (?:own )?values")
 _HEDGED = _words(
-    r"^\W*(?:if|once|when)\b|assum(?:e|ing)|something like|like so\b|for reference",
+    r"^\W*(?:if|once|when)\b|assuming\b|I(?:'ve| have)? assume|something like|like so\b|for reference",
     r"(?:later|would|probably|your existing)\b",
 )
 _NEW_WHOLE = _words(

@@ -19,6 +19,7 @@ Versions = Mapping[str, Sequence[str]]
 _SIGN, _SUFFIX = r"(?a)\s*(~>|[<>!]=|[<>=]|)", r"(-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?\s*"
 _CORE_TERM = re.compile(_SIGN + r"\s*v?(\d{1,18}(?:\.\d{1,18})*)" + _SUFFIX)
 _PROVIDER_TERM = re.compile(_SIGN + r" ?(\d{1,18}(?:\.\d{1,18}){0,2})" + _SUFFIX)
+_WRAPPED = re.compile(r'(?:[(\s]|"\$\{)++"([^"\\$%\n]*+)"(?:[)\s]|\}")++|<<-?(\w++)\r?\n([^$%\n]*+)\n\s*+\2\s*+')
 _COMPARE = {"!=": operator.ne, ">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
 
@@ -61,14 +62,14 @@ def unmet(module: Files, versions: Versions) -> Iterator[Unmet]:
     required = [entry for _, entry in found if entry.path[:-1] == ("terraform", "required_providers")]
     sources = {entry.path[2]: source for entry in required if (source := entry.string_of("source"))}
     for name, entry in found:
-        constraint = entry.text if re.fullmatch(r"[\d.]+", entry.text) else entry.string
+        constraint = entry.text if re.fullmatch(r"[\d.]+", entry.text) else _constant(entry)
         match entry.path:
             case ("terraform", "required_version"):
                 subject = CORE
             case ("terraform", "required_providers", local) | ("provider", local, "version"):
                 subject = address(sources.get(local, local))
             case ("terraform", "required_providers", local, "version"):
-                subject, constraint = address(sources.get(local, local)), entry.string
+                subject, constraint = address(sources.get(local, local)), _constant(entry)
             case _:
                 continue
         if pin := _pin(subject, constraint, versions):
@@ -85,6 +86,12 @@ def locked(lock_file: bytes, versions: Versions) -> Iterator[Pin]:
 def address(source: str) -> str:
     """A provider's NAMESPACE/TYPE."""
     return "/".join(["hashicorp", *source.lower().split("/")][-2:])
+
+
+def _constant(entry: Entry) -> str | None:
+    """A string, which may stand in brackets, an interpolation or a heredoc."""
+    wrapped = _WRAPPED.fullmatch(entry.text)
+    return (wrapped[1] or wrapped[3]) if wrapped else entry.string
 
 
 def _pin(subject: str, constraint: str | None, versions: Versions) -> Pin | None:

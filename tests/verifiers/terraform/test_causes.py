@@ -134,3 +134,9 @@ def test_a_provider_whose_file_is_cut_short_is_an_error(warm_verifier, tmp_path,
         assert [verifier.verify(TASK, code).outcome for code in (QUEUE, 'resource "random_pet" "a" {}')] == [
             "error"
         ] * 2
+
+
+@pytest.mark.parametrize("pin", ['("~> 0.13")', '"${"~> 0.13"}"', "<<PIN\n~> 0.13\nPIN"])
+def test_a_pin_in_another_spelling_hides_no_fault(warm_verifier, pin):
+    verdict = warm_verifier.verify(TASK, f"terraform {{\n required_version = {pin}\n}}\n" + queue("colour = 1"))
+    assert (verdict.outcome, verdict.cause) == ("fail", "SELF_DEFINED_PROPERTY"), verdict.diagnostics

@@ -192,6 +192,7 @@ def test_an_option_that_the_program_refers_to_is_part_of_it():
     ("lead", "fence"),
     [
         ("The policy:", FOREIGN),
+        ("The role is assumed by the workers:", FOREIGN),
         ("Then add something like this:", FOREIGN),
         ("If a job fails, this is told:", LOCKED.replace("aws_kms_key.main", "aws_sqs_queue.mistyped")),
     ],
