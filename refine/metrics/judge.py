@@ -46,7 +46,7 @@ class Judge(Metric):
         self.needs_reference, self.models = settings.reference, [settings.settings]
         self.threads = settings.calls_at_once
         pinned = {
-            **settings.settings.model_dump(),
+            **settings.settings.stored,
             "revision": revision_of(settings),
             "reference": str(settings.reference).lower(),
             "prompt": _hash(_INSTRUCTIONS, _REFERENCE, _PART, means.domain.language)[:16],

@@ -59,14 +59,14 @@ class Purse:
         """Refuses a limit that could not hold for these models."""
         if not (self._limits.max_cost or self._limits.token_budget):
             return
-        prices = {model: price_of(model) for model in models}
-        if self._limits.max_cost and (unpriced := [model for model, price in prices.items() if not price]):
+        prices = [(model, price_of(model)) for model in models]
+        if self._limits.max_cost and (unpriced := [model for model, price in prices if not price]):
             hosted = [model for model in unpriced if not model.is_own]
             if hosted or len(unpriced) == len(prices):
                 name = (hosted or unpriced)[0].model
                 raise InputError(f"--max-cost cannot hold: no price is known for {name}. Use --token-budget")
             notice(f"No price is known for {unpriced[0].model}, so --max-cost does not count its calls.")
-        for model, price in prices.items():
+        for model, price in prices:
             if (price or self._limits.token_budget) and not (model.max_tokens or (price and price.longest_reply)):
                 mend = "Give --max-tokens, --reflection-max-tokens, or a judge's max_tokens"
                 raise InputError(f"the limit cannot hold: a reply of {model.model} may be of any length. {mend}")

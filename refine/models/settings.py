@@ -1,8 +1,9 @@
 """Which model is asked, and how it samples."""
 
+from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, JsonValue, SecretStr, field_validator
 
 from refine.values import Value
 
@@ -18,6 +19,18 @@ class ModelSettings(Value):
     temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     seed: int | None = None
     max_tokens: int | None = Field(default=None, ge=1)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    stop: tuple[str, ...] | None = None
+    reasoning_effort: str | None = None
+    extra_body: dict[str, JsonValue] | None = None
+    """Merged into the body of each request, for what only some servers take."""
+    headers: dict[str, SecretStr] | None = Field(default=None, repr=False)
+    """Sent with each request. A value may name variables of the environment, as `$NAME`, and is never stored."""
+
+    @property
+    def stored(self) -> dict[str, Any]:
+        """The settings that an arm, a pin or a record may hold."""
+        return self.model_dump(include=set(ModelSettings.model_fields) - {"headers"})
 
     @property
     def is_embedded(self) -> bool:

@@ -48,7 +48,7 @@ def carry_through(asked: Optimization, out: Path | None) -> Optimized:
     with ExitStack() as writing, ExitStack() as running:
         bench = Bench(suite, asked.verifier, asked.corpus, asked, RunFolder(folder))
         running.callback(bench.close)
-        settings = {**asked.settings.model_dump(), "revision": revision_of(asked), "corpus": bench.corpus_digest}
+        settings = {**asked.settings.stored, "revision": revision_of(asked), "corpus": bench.corpus_digest}
         settings["target"] = bench.target
         settings |= {"level": level, "memory": memory, "answers": answers_for(program, asked.answers, suite)}
         arm = plain_arm(spec, program).model_copy(update={**settings, "name": "seed", "feedback": asked.feedback})

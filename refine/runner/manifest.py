@@ -36,6 +36,10 @@ class Arm(Value):
     """Of the prompts that it is given, in a suite that has levels."""
     seed: int | None = None
     max_tokens: int | None = None
+    top_p: float | None = None
+    stop: tuple[str, ...] | None = None
+    reasoning_effort: str | None = None
+    extra_body: dict[str, JsonValue] | None = None
     feedback: Level | None = None
     revision: str | None = None
     """The weights of an embedded model, or the hash of replies made elsewhere."""

@@ -112,7 +112,7 @@ def _ways(
     bench: Bench,
 ) -> Iterator[Way]:
     for model in experiment.models:
-        settings = {**model.settings.model_dump(), "revision": revision_of(model), "corpus": bench.corpus_digest}
+        settings = {**model.settings.stored, "revision": revision_of(model), "corpus": bench.corpus_digest}
         settings["target"] = bench.target
         for level, (entry, (spec, program, memory)) in product(levels, zip(experiment.strategies, built, strict=True)):
             answers = answers_for(program, entry.answers or experiment.answers, suite)
