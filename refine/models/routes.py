@@ -23,6 +23,12 @@ Route = Callable[[], Client]
 _CONNECT_SECONDS = 5
 # The libraries' own limits only end a call that our deadline has left behind.
 _GRACE_SECONDS = 5
+# These are read after PROVIDER_API_BASE and PROVIDER_BASE_URL.
+_ADDRESS_VARIABLES = {
+    "azure": ("AZURE_OPENAI_ENDPOINT",),
+    "bedrock": ("AWS_BEDROCK_RUNTIME_ENDPOINT",),
+    "ollama_chat": ("OLLAMA_API_BASE",),
+}
 
 
 def route_to(settings: ModelSettings, timeout: float) -> Route:
@@ -45,6 +51,26 @@ def route_to(settings: ModelSettings, timeout: float) -> Route:
     if not select_backend(client()).native:
         _check_provider(settings.model)
     return client
+
+
+def address_of(settings: ModelSettings) -> str | None:
+    """The endpoint that the environment gives for this model, without a password or a query.
+
+    It is None for the provider's default endpoint, an `api_base` and the embedded model.
+    """
+    if settings.is_own or not (address := _address_variable(settings.model)):
+        return None
+    return re.split(r"[?#]", re.sub(r"(?:^|(?<=://))[^/]*@", "", address))[0].rstrip("/")
+
+
+def _provider_of(model: str) -> str:
+    return model.partition("/")[0] if "/" in model else "openai"
+
+
+def _address_variable(model: str) -> str | None:
+    provider = _provider_of(model)
+    names = [f"{provider.upper()}_API_BASE", f"{provider.upper()}_BASE_URL", *_ADDRESS_VARIABLES.get(provider, ())]
+    return next(filter(None, (os.environ.get(name, "").strip() for name in names)), None)
 
 
 def compatible(name: str, api_base: str, api_key: str, timeout: float) -> Route:
