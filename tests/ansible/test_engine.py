@@ -105,7 +105,8 @@ def test_at_build_nothing_tells_whether_the_assertions_held(judge, tasks, answer
     for stage, answer in answers.items():
         verdict = judge.verify(tasks[FIRST], answer)
         assert (verdict.stage or "pass") == stage
-        record = Record(arm="", task="", sample=0, strategy="", outcome=verdict.outcome, stage=verdict.stage)
+        judged = {"rounds": [{"reply": answer, "verdict": verdict}], "scored_round": 0}
+        record = Record(arm="", task="", sample=0, strategy="", outcome=verdict.outcome, stage=verdict.stage, **judged)
         scores[stage] = [Metric(ansible.DOMAIN, level, None).score(record) for level in ("build", "verdict")]
         if stage in ("assert", "idempotent", "pass"):
             told.add(reveal(verdict, tasks[FIRST], ansible.DOMAIN, "build").model_dump_json(exclude={"code"}))

@@ -98,3 +98,11 @@ def test_a_demonstration_does_what_it_says(verifier, number, hosts, check):
     request, playbook = demonstrations.ansible()[number]
     verdict = verifier.verify(task(request, hosts, check), playbook)
     assert verdict.outcome == "pass", verdict
+
+
+def test_the_prompt_states_ansibles_version_and_the_hosts(attempt, model, verifier):
+    attempt("direct")
+    system = model.requests[0].messages[0]
+    assert f"ansible-core {verifier.pins['ansible-core']}" in system
+    assert "web (web1, web2)" in system and "All hosts run Debian 12" in system
+    assert "web1, web2, lb1 run Debian 12" in DOMAIN.target(verifier.pins | {"root-db1": "own"})

@@ -99,7 +99,8 @@ def test_the_cause_is_the_scored_rounds_though_an_earlier_one_ran_out_of_steps(r
         return answer(None if is_retry else 1)
 
     model.script = script
-    (record,) = records(run(tasks=["checkout-latency"], strategies=["repair(react(steps=1), rounds=2)"]))
+    strategies = ["repair(react(steps=1), rounds=2)"]
+    (record,) = records(run(tasks=["checkout-latency"], strategies=strategies, feedback="verdict"))
     assert (record.cause, [len(each.notices) for each in record.rounds]) == ("DEFLECTION", [1, 0])
 
 
