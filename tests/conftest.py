@@ -2,6 +2,7 @@ import contextlib
 import dataclasses
 import functools
 import os
+import signal
 from types import SimpleNamespace
 
 import pytest
@@ -13,10 +14,19 @@ from tests.queues import GOOD, write_suite
 from tests.scripted import ScriptedModel
 
 SLOW = ("tests/ansible/", "tests/verifiers/", "tests/cluster/", "tests/runner/", "tests/corpora/")
+# The first test to need a tool installs it, which takes minutes.
+SECONDS_FOR_A_TEST = 600
+
+
+def pytest_configure():
+    """A shell starts a background job with Ctrl-C ignored, and the commands that tests start would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):
-    """Slow files go first, so that no worker is left with one at the end."""
+    """Give each test a time limit. Slow files go first, so that no worker is left with one at the end."""
+    for item in items:
+        item.add_marker(pytest.mark.timeout(SECONDS_FOR_A_TEST))
     items.sort(key=lambda item: not item.nodeid.startswith(SLOW))
 
 

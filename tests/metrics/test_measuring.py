@@ -107,12 +107,8 @@ def test_a_broken_judge_costs_only_its_score_and_its_settings_can_be_mended(
 
 def test_an_attempt_that_waits_for_the_judge_survives_ctrl_c(run, judge, out):
     judge.script = lambda request: os.kill(os.getpid(), signal.SIGINT) or Hang()
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            run(metrics=[judge.spec])
-    finally:
-        signal.signal(signal.SIGINT, before)
+    with pytest.raises(KeyboardInterrupt):
+        run(metrics=[judge.spec])
     assert [(record["outcome"], record["metrics"]) for record in records(out)] == [("pass", {})]
 
 
