@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
@@ -27,14 +28,17 @@ REPLIES = (queues.GOOD, queues.FAILS_OPA, queues.FAILS_PLAN, queues.FAILS_VALIDA
 
 
 @pytest.fixture(scope="module")
-def cluster():
+def _started():
     with contextlib.closing(Cluster()) as started, mock.patch.dict(os.environ, started.token):
         yield started
 
 
-@pytest.fixture(autouse=True)
-def _untracked(monkeypatch):
-    monkeypatch.setenv("REFINE_MLFLOW", "off")
+@pytest.fixture
+def cluster(_started):
+    """A head node. The nodes that a test adds end with that test, even if it fails."""
+    yield _started
+    for node in _started.nodes[1:]:
+        _started.kill(node)
 
 
 def on(cluster):
@@ -52,7 +56,7 @@ def actors(node):
 def test_two_nodes_give_a_local_runs_verdicts_though_one_joins_late_and_is_killed(
     run, model, cluster, tmp_path, capsys, monkeypatch
 ):
-    said, calls = [], itertools.count()
+    said, calls, joined = [], itertools.count(), threading.Event()
     monkeypatch.setattr("refine.cluster.verifier.notice", said.append)
 
     def heard():
@@ -63,21 +67,31 @@ def test_two_nodes_give_a_local_runs_verdicts_though_one_joins_late_and_is_kille
 
     def once_both_are_ready(request):
         if next(calls):
-            wait_for(lambda: heard().count("is ready") == 2)
+            joined.wait()
         return answer(request)
 
     def verdicts(name):
         records = queues.records(tmp_path / name)
         return sorted((each["task"], each["sample"], json.dumps(each["rounds"][0]["verdict"])) for each in records)
 
+    def recorded():
+        file = tmp_path / "spread/records.jsonl"
+        return file.read_bytes().count(b"\n") if file.exists() else 0
+
     def join_work_and_die():
-        wait_for(lambda: "is ready" in heard())
-        second = cluster.add()
-        wait_for(lambda: heard().count("is ready") == 2)
-        # A node that has been seen at work on a second plan has finished a verdict.
-        plans = set()
-        wait_for(lambda: plans.update(_plans(second)) or len(plans) > 1)
-        cluster.kill(second)
+        """The first node is paused meanwhile, so the second gets the work and the run cannot end before it dies."""
+        with contextlib.ExitStack() as undo:
+            undo.callback(joined.set)
+            wait_for(recorded, 180)
+            second = cluster.add()
+            wait_for(lambda: heard().count("is ready") == 2, 180)
+            (first,) = actors(cluster.nodes[0])
+            first.suspend()
+            undo.callback(first.resume)
+            joined.set()
+            wait_for(lambda: recorded() > 1 and len(model.requests) == 30, 180)
+            cluster.kill(second)
+            wait_for(lambda: "Lost node" in heard(), 180)
 
     settings = {"limit": 5, "samples": 6, "temperature": 1}
     model.script = answer
@@ -99,24 +113,16 @@ def test_two_nodes_give_a_local_runs_verdicts_though_one_joins_late_and_is_kille
     assert "30 of 30 attempts are done" in capsys.readouterr().err
 
 
-def _plans(node):
-    for process in node.children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            if process.name() == "terraform" and "plan" in process.cmdline():
-                yield process.pid
-
-
 def test_an_optimizers_rollouts_are_judged_on_the_cluster_but_not_by_other_source(
     model, cluster, warm_verifier, tmp_path, capsys, monkeypatch
 ):
     other = shutil.copytree(Path(refine.__file__).parent, tmp_path / "other/refine")
     (other / "added.py").write_text("")
-    stranger = cluster.add(PYTHONPATH=str(other.parent))
+    cluster.add(PYTHONPATH=str(other.parent))
     monkeypatch.chdir(tmp_path)
     model.script = teachable
     lessons = write_lessons(tmp_path / "lessons", 9)
     refine.optimize("gepa", suite=lessons, rollouts=12, temperature=0, verifier=on(cluster), **model.settings)
-    cluster.kill(stranger)
 
     said = capsys.readouterr().err
     assert re.search(r"Node 127\S+ \(\w+\) is refused: its source of refine", said)
