@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/refine run experiments/demo.toml
 
 test: install
-	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -q -rfEs -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -7,13 +7,16 @@ from types import SimpleNamespace
 
 import pytest
 
+from refine.errors import InputError
 from refine.task import Suite
 from refine.verifiers import terraform
+from refine.verifiers.ansible.hosts import id_ranges
 from refine.verifiers.settings import VerifierSettings
 from tests.queues import GOOD, write_suite
 from tests.scripted import ScriptedModel
 
 SLOW = ("tests/ansible/", "tests/verifiers/", "tests/cluster/", "tests/runner/", "tests/corpora/")
+NEED_HOSTS = ("tests/ansible/", "tests/corpora/test_playbooks.py")
 # The first test to need a tool installs it, which takes minutes.
 SECONDS_FOR_A_TEST = 600
 
@@ -28,6 +31,12 @@ def pytest_collection_modifyitems(items):
     for item in items:
         item.add_marker(pytest.mark.timeout(SECONDS_FOR_A_TEST))
     items.sort(key=lambda item: not item.nodeid.startswith(SLOW))
+    try:
+        id_ranges()
+    except InputError as error:  # Only an administrator can give a user the ids that Ansible's hosts need.
+        for item in items:
+            if item.nodeid.startswith(NEED_HOSTS):
+                item.add_marker(pytest.mark.skip(reason=str(error)))
 
 
 @pytest.fixture

@@ -1,11 +1,14 @@
 """The hosts' root file systems, as tar files: Debian, built once, or the user's own."""
 
 import hashlib
+import os
 import shlex
 import shutil
 import subprocess
 import tarfile
+import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from refine.cache import built_once, cache_dir, damage, file_hash
@@ -45,6 +48,13 @@ _OPTIONS = (
     f'--customize-hook=chroot "$1" sh -ec {shlex.quote(_REPOSITORY)}',
 )
 _ENTRY = f"tools/debian-{RELEASE}-{hashlib.sha256(repr(_OPTIONS).encode()).hexdigest()[:8]}"
+_PRIVATE_APT = """
+Dir::State::Lists "{0}/lists";
+Dir::Cache "{0}";
+#clear APT::Update::Pre-Invoke;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+"""
 
 
 @dataclass(frozen=True)
@@ -70,16 +80,45 @@ def own(tar: Path) -> Root:
 
 
 def _build(folder: Path) -> None:
-    if not (mmdebstrap := shutil.which("mmdebstrap")):
-        raise InputError("the hosts' Debian root is built with mmdebstrap; install that package, and uidmap")
     notice(f"Building the hosts' Debian root in {cache_dir()}, once. It takes a few minutes.")
-    done = subprocess.run([mmdebstrap, *_OPTIONS, RELEASE, folder / "root.tar"], capture_output=True, text=True)
+    with tempfile.TemporaryDirectory(prefix="refine-") as scratch:
+        command = [*_mmdebstrap(Path(scratch)), *_OPTIONS, RELEASE, str(folder / "root.tar")]
+        # It calls the helpers that lie beside it, and system programs that a user's PATH may lack.
+        path = os.pathsep.join([str(Path(command[0]).parent), *os.get_exec_path(), "/usr/sbin", "/sbin"])
+        done = subprocess.run(command, env=os.environ | {"PATH": path}, capture_output=True, text=True)
     if done.returncode:
         errors = [line for line in done.stderr.splitlines() if line.startswith("E: ")]
         raise SystemFault(
             f"mmdebstrap could not build the hosts' root: {one_line(' '.join(errors) or done.stderr[-300:])}"
         )
     (folder / "versions").write_bytes(_versions(folder / "root.tar"))
+
+
+def _mmdebstrap(scratch: Path) -> list[str]:
+    """Return the command for the system's mmdebstrap, or else for a copy that apt fetches into `scratch`.
+
+    apt uses the system's mirrors and checks their signatures. It needs no root for this, and writes only to `scratch`.
+    """
+    if installed := shutil.which("mmdebstrap"):
+        return [installed]
+    if not shutil.which("apt-get"):
+        raise InputError("the hosts' Debian root is built with mmdebstrap, and this system has no apt; install both")
+    scratch.chmod(0o755)  # Without root, mmdebstrap runs parts of itself under another user id.
+    (scratch / "lists/partial").mkdir(parents=True)
+    (scratch / "apt.conf").write_text(_PRIVATE_APT.format(scratch))
+    apt = ["apt-get", "--quiet", "--config-file", "apt.conf"]
+    run = partial(subprocess.run, cwd=scratch, capture_output=True, text=True, umask=0o022)
+    run([*apt, "update"])  # One source that fails does no harm if another has the packages.
+    try:
+        run([*apt, "download", "mmdebstrap", "debian-archive-keyring"], check=True)
+        for package in scratch.glob("*.deb"):
+            run(["dpkg-deb", "--extract", package.name, "unpacked"], check=True)
+    except subprocess.CalledProcessError as error:
+        raise SystemFault(
+            f"apt cannot fetch mmdebstrap, which builds the hosts' root: {one_line(error.stderr)}"
+        ) from None
+    usr = scratch / "unpacked/usr"
+    return [str(usr / "bin/mmdebstrap"), f"--keyring={usr}/share/keyrings/debian-archive-keyring.gpg"]
 
 
 def _versions(root: Path) -> bytes:
