@@ -11,6 +11,10 @@ from refine.console import console, notice
 from refine.errors import SystemFault
 
 
+class NoBuild(SystemFault):
+    """The package is not offered for this platform."""
+
+
 @dataclass(frozen=True)
 class Package:
     name: str
@@ -27,7 +31,7 @@ class Package:
 
     def install(self) -> Path:
         """Install it if it is missing or damaged, and return its prefix."""
-        return built_once(self._entry, lambda folder: asyncio.run(self._download(folder)), is_whole=self._is_whole)
+        return built_once(self._entry, self._fill, is_whole=self._is_whole)
 
     def damage(self) -> str | None:
         return damage(self._entry)
@@ -42,8 +46,12 @@ class Package:
             if file["path_type"] == "hardlink" and "sha256" in file
         )
 
+    def _fill(self, folder: Path) -> None:
+        asyncio.run(self._download(folder))
+
     async def _download(self, folder: Path) -> None:
         import rattler
+        from rattler.exceptions import SolverError
 
         notice(f"Installing {self.name} {self.version} into {cache_dir()}")
         unpacked = folder / ".packages"
@@ -57,5 +65,6 @@ class Package:
             await rattler.install(records, target_prefix=folder, cache_dir=unpacked, show_progress=console.is_terminal)
         except Exception as error:  # rattler's exceptions share no base class
             cause = " ".join(str(error).split())
-            raise SystemFault(f"cannot install {self.name} {self.version} from conda-forge: {cause}") from error
+            fault = NoBuild if isinstance(error, SolverError) else SystemFault
+            raise fault(f"cannot install {self.name} {self.version} from conda-forge: {cause}") from error
         shutil.rmtree(unpacked)

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from refine.cache import Watch
+from refine.console import notice
 from refine.errors import InputError, SystemFault, unknown
 from refine.values import Value
 from refine.verifiers import bytecode
-from refine.verifiers.conda import Package
+from refine.verifiers.terraform.releases import NO_BUILD, Tool, this_platform
 
-OPA = Package("opa", "1.17.0")
+OPA = Tool("opa", "1.17.0")
 
 # None of these runs a command or needs a network at plan time, as `external` and `http` do.
 _SMALL_PROVIDERS = {
@@ -32,22 +33,25 @@ _SMALL_PROVIDERS = {
 @dataclass(frozen=True)
 class Toolchain:
     name: str
-    core: Package
+    core: Tool
     aws: str
 
     @property
-    def providers(self) -> dict[str, Package]:
+    def providers(self) -> dict[str, Tool]:
         versions = {"aws": self.aws, **_SMALL_PROVIDERS}
-        return {name: Package(f"terraform-provider-{name}", version) for name, version in versions.items()}
+        return {
+            name: Tool(f"terraform-provider-{name}", version, is_optional=name != "aws")
+            for name, version in versions.items()
+        }
 
 
 # A name stands for the same versions in every release. An alias moves on.
 TOOLCHAINS = {
     chain.name: chain
     for chain in (
-        Toolchain("terraform-1.15.5-aws-6.46.0", Package("terraform", "1.15.5"), "6.46.0"),
-        Toolchain("opentofu-1.11.5-aws-6.46.0", Package("opentofu", "1.11.5"), "6.46.0"),
-        Toolchain("iac-eval-v1", Package("terraform", "1.9.8"), "5.90.0"),
+        Toolchain("terraform-1.15.5-aws-6.46.0", Tool("terraform", "1.15.5"), "6.46.0"),
+        Toolchain("opentofu-1.11.5-aws-6.46.0", Tool("opentofu", "1.11.5"), "6.46.0"),
+        Toolchain("iac-eval-v1", Tool("terraform", "1.9.8"), "5.90.0"),
     )
 }
 ALIASES = {"current": "terraform-1.15.5-aws-6.46.0", "opentofu": "opentofu-1.11.5-aws-6.46.0"}
@@ -95,18 +99,27 @@ def install(name: str) -> Tools:
     is_opentofu = "tofu" in (core.path.name if core else chain.core.name)
     return Tools(
         name="custom" if core or opa or providers else chain.name,
-        core=core or _installed(chain.core, "bin/tofu" if is_opentofu else "bin/terraform"),
+        core=core or _installed(chain.core, f"bin/{chain.core.program}"),
         is_opentofu=is_opentofu,
         opa=opa or _installed(OPA, "bin/opa"),
-        providers=providers
-        or {name: _installed(package, f"plugins/**/{package.name}*") for name, package in chain.providers.items()},
+        providers=providers or _providers(chain),
     )
 
 
-def _installed(package: Package, pattern: str) -> Binary:
+def _providers(chain: Toolchain) -> dict[str, Binary]:
+    providers = {}
+    for name, package in chain.providers.items():
+        if (package.install() / NO_BUILD).exists():
+            notice(f"The provider {name} has no build for {this_platform()}, so a program that needs it is undecided.")
+        else:
+            providers[name] = _installed(package, f"plugins/**/{package.name}*")
+    return providers
+
+
+def _installed(package: Tool, pattern: str) -> Binary:
     found = next(package.install().glob(pattern), None)
     if found is None:
-        raise SystemFault(f"{package.name} {package.version} from conda-forge has no {pattern}")
+        raise SystemFault(f"{package.name} {package.version} has no {pattern}")
     if not os.access(found, os.X_OK):  # Some ways to copy a cache lose the modes.
         with contextlib.suppress(OSError):
             found.chmod(0o755)
