@@ -1,16 +1,20 @@
-"""What is there, what is missing, and the mend. It installs nothing but bubblewrap (1 MB), to try the sandbox."""
+"""What is there, what is missing, and the mend. It tries what is there, and installs nothing but bubblewrap (1 MB)."""
 
 import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
+from refine import verifiers
 from refine.cache import cache_dir
 from refine.errors import InputError, SystemFault
+from refine.redaction import one_line
+from refine.task import Policy, Suite, Task
 from refine.values import Value
 from refine.verifiers import sandbox
 from refine.verifiers.ansible import roots
@@ -18,6 +22,7 @@ from refine.verifiers.ansible.hosts import id_ranges
 from refine.verifiers.conda import Package
 from refine.verifiers.jobs import default_jobs
 from refine.verifiers.ops import fixture
+from refine.verifiers.settings import VerifierSettings
 from refine.verifiers.terraform import toolchain
 
 _TOOLCHAIN_BYTES = 3 << 30
@@ -27,6 +32,10 @@ _SANDBOX_MENDS = (
     "systempaths=unconfined`. On Ubuntu 24.04, `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. "
     "Or pass --no-sandbox, for code that you trust."
 )
+
+_QUEUE = '```hcl\nresource "aws_sqs_queue" "trial" {}\n```'
+_POLICY = Policy(modules={"trial.rego": 'package trial\n\ndeny contains "no queue" if not input.resource_changes[0]\n'})
+_PLAYBOOK = "```yaml\n- hosts: web1\n  gather_facts: false\n  tasks:\n    - copy: {content: a, dest: /trial}\n```"
 
 
 class Check(Value):
@@ -38,7 +47,17 @@ class Check(Value):
 
 
 def examine() -> list[Check]:
-    return [_cache(), _sandbox(), *_own_tools(), *_toolchains(), _ansible(), _ops(), _workers()]
+    basics, chains, ansible = [_sandbox(), *_own_tools()], list(_toolchains()), _ansible()
+    checks = [_cache(), *basics, *chains, ansible, _ops(), _workers()]
+    installed = [chain.name for chain in chains if chain.state == "ok"]
+    if installed and all(check.state == "ok" for check in basics):
+        checks.append(_verdict(Suite(name="", tasks=(), toolchain=installed[0]), _POLICY, _QUEUE))
+    else:
+        detail = "not tried, since it needs the sandbox and a toolchain"
+        checks.append(Check(name="terraform verdict", state="missing", detail=detail))
+    if ansible.state == "ok":
+        checks.append(_verdict(Suite(name="", tasks=(), domain="ansible"), None, _PLAYBOOK))
+    return checks
 
 
 def prepare(name: str) -> None:
@@ -50,6 +69,21 @@ def prepare(name: str) -> None:
             package.install()
     else:
         toolchain.install(name)
+
+
+def _verdict(suite: Suite, policy: Policy | None, reply: str) -> Check:
+    """Judge a right answer as a run would, since tools that are all present may still not work together."""
+    name = f"{suite.domain} verdict"
+    try:
+        with closing(verifiers.domain(suite.domain).open(suite, VerifierSettings(jobs=1, cache=False))) as verifier:
+            verdict = verifier.verify(Task(id="trial", prompt="", policy=policy), reply)
+            if verdict.outcome == "pass":
+                return Check(name=name, state="ok", detail=f"a right answer passed on {verifier.pins['toolchain']}")
+        reason = "; ".join(said.summary for said in verdict.diagnostics) or verdict.outcome
+    except (InputError, SystemFault, OSError) as error:
+        reason = str(error)
+    mend = "No run can be judged until this is mended."
+    return Check(name=name, state="broken", detail=f"a right answer did not pass: {one_line(reason)}", mend=mend)
 
 
 def _cache() -> Check:
@@ -122,7 +156,7 @@ def _ansible() -> Check:
     except InputError as error:
         return Check(name="ansible", state="missing", detail="its hosts cannot start", mend=str(error))
     if not roots.is_built():
-        mend = "The program mmdebstrap builds it on first use, or now with `refine doctor --install ansible`."
+        mend = "It is built on first use, or now by `refine doctor --install ansible`."
         return Check(
             name="ansible", state="missing", detail="the hosts' Debian root is not built, or is damaged", mend=mend
         )

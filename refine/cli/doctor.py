@@ -16,7 +16,7 @@ import click
 def command(install: tuple[str, ...], as_json: bool) -> int:
     """Say what is there, what is missing, and the mend.
 
-    Exits with 3 if something needs your hand.
+    It judges a right answer, to see that the installed tools work. Exits with 3 if something needs your hand.
 
     \b
     Example:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shutil
 import site
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import refine
 from refine.errors import InputError
-from refine.verifiers.conda import Package
+from refine.verifiers.conda import NoBuild, Package
 
 BUBBLEWRAP = Package("bubblewrap", "0.11.1")
 
@@ -29,16 +30,47 @@ def libraries() -> list[str]:
     return read_only(["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache"])
 
 
+def interpreter() -> Path:
+    """Return the real file of this Python. A virtual environment's may be a link to it, or a copy."""
+    return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+
+
 def python_path() -> list[str]:
-    """Where another process finds refine and its dependencies."""
+    """Return the real folders in which another process finds refine and its dependencies."""
     installed = [entry for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages")]
-    return list(dict.fromkeys([str(Path(refine.__file__).parents[1]), *installed, *site.getsitepackages()]))
+    folders = [str(Path(refine.__file__).resolve().parents[1]), *installed, *site.getsitepackages()]
+    return list(dict.fromkeys(map(os.path.realpath, folders)))
+
+
+def python_folders() -> list[str]:
+    """Return what the interpreter needs in order to start.
+
+    Its prefix is there under its given name too, by which it may look for its shared libraries.
+    """
+    return _outermost(["/usr", os.path.realpath(sys.base_prefix), sys.base_prefix])
 
 
 def python() -> list[str]:
     """This interpreter and its packages. Of a checkout, only the `refine` package."""
-    package = Path(refine.__file__).parent
-    return read_only(["/usr", sys.base_prefix, sys.prefix, *python_path()[1:], package]) + libraries()
+    package = str(Path(refine.__file__).resolve().parent)
+    folders = [*python_folders(), os.path.realpath(sys.prefix), *python_path()[1:], package]
+    return read_only(_outermost(folders)) + libraries()
+
+
+def _outermost(paths: list[str]) -> list[str]:
+    """Leave out each path that lies in another. It is seen anyway, and nothing can be mounted on a link."""
+    return [path for path in dict.fromkeys(paths) if not any(Path(other) in Path(path).parents for other in paths)]
+
+
+def _installed() -> Path:
+    try:
+        return BUBBLEWRAP.install() / "bin" / "bwrap"
+    except NoBuild:
+        if system := shutil.which("bwrap"):
+            return Path(system).resolve()
+        raise InputError(
+            "conda-forge has no bubblewrap for this platform; install your system's package of it"
+        ) from None
 
 
 @functools.cache
@@ -47,7 +79,7 @@ def bubblewrap() -> Path:
     if sys.platform != "linux":
         raise InputError(f"the sandbox needs Linux, and this is {sys.platform}. {_WAY_OUT}")
     own = os.environ.get("REFINE_BWRAP")
-    binary = Path(own).resolve() if own else BUBBLEWRAP.install() / "bin" / "bwrap"
+    binary = Path(own).resolve() if own else _installed()
     nothing = [str(binary), "--unshare-user", "--unshare-pid", "--ro-bind", "/", "/", str(binary), "--version"]
     probe = [str(binary), *ISOLATED, "--ro-bind", "/", "/", "--proc", "/proc", *nothing]
     try:

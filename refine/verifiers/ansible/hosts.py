@@ -5,6 +5,7 @@ import os
 import pwd
 import shutil
 import signal
+import site
 import socket
 import subprocess
 import sys
@@ -20,7 +21,7 @@ from refine.verifiers.ansible.inventory import ADDRESSES
 from refine.verifiers.ansible.worker import wire
 from refine.verifiers.settings import VerifierSettings
 
-_WORKER = Path(__file__).with_name("worker")
+_WORKER = Path(__file__).resolve().with_name("worker")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives")
 _IDS = 65536
 # Under root, the hosts' users are ids that no account has, and that no range in /etc/subuid reaches by default.
@@ -74,7 +75,7 @@ class Hosts:
         path = os.pathsep.join([*self._packages, str(_WORKER.parent)])
         with theirs:
             self._process = subprocess.Popen(
-                [Path(sys.executable).resolve(), "-S", "-P", "-m", "worker"],
+                [sandbox.interpreter(), "-S", "-P", "-m", "worker"],
                 stdin=theirs.fileno(),
                 stdout=self._log,
                 stderr=self._log,
@@ -96,12 +97,12 @@ class Hosts:
         ansible = find_spec("ansible")
         assert ansible and ansible.origin
         setup = {
-            "shown": [*_SYSTEM, os.path.realpath(sys.base_prefix), *self._packages, str(_WORKER)],
+            "shown": [*_SYSTEM, *sandbox.python_folders(), *self._packages, str(_WORKER)],
             # Where refine is installed, its suites, with their answers, lie among the packages.
-            "hidden": [f"{folder}/corpora" for folder in self._packages],
+            "hidden": [f"{folder}/corpora" for folder in {*self._packages, *site.getsitepackages([sys.base_prefix])}],
             "roots": list(map(str, roots)),
             "hosts": {name: (address, root_of.get(name, 0)) for name, address in ADDRESSES.items()},
-            "ansible": str(Path(ansible.origin).parent),
+            "ansible": str(Path(ansible.origin).parent.resolve()),
             "environment": _NEEDED | TUNING,
             "seconds": settings.time_limit,
             "mebibytes": settings.memory_limit,

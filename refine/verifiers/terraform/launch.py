@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,7 +28,7 @@ class Launcher:
         # Packages are read-only in the sandbox, and compiling moto afresh would cost seconds at every start.
         bytecode = cache_dir() / "bytecode"
         bytecode.mkdir(parents=True, exist_ok=True)
-        command = [str(Path(sys.executable).resolve()), "-P", "-S", "-m", "refine.verifiers.terraform.worker"]
+        command = [str(sandbox.interpreter()), "-P", "-S", "-m", "refine.verifiers.terraform.worker"]
         if self.bubblewrap:
             root = _SANDBOX_ROOT
             command = [*self._sandbox(self.bubblewrap), "--bind", str(bytecode), str(bytecode), *command]
