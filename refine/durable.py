@@ -3,6 +3,7 @@
 import contextlib
 import mmap
 import os
+import secrets
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -46,14 +47,25 @@ def drop_torn_line(path: Path) -> bool:
     return whole < size
 
 
-def replace_text(path: Path, text: str) -> None:
-    partial = path.with_name(f"{path.name}.partial")
+def replace_bytes(path: Path, content: bytes) -> None:
+    """A reader sees the old file or the new one. The file keeps its permissions, and no other file is touched."""
+    partial = path.with_name(f".refine-{secrets.token_hex(4)}")
     try:
-        partial.write_text(text, encoding="utf-8")
+        partial.write_bytes(content)
+        if path.is_file():
+            partial.chmod(path.stat().st_mode)
         partial.replace(path)
     except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
         with contextlib.suppress(OSError):
             partial.unlink()
+
+
+def replace_text(path: Path, text: str) -> None:
+    try:
+        replace_bytes(path, text.encode())
+    except OSError as error:
         raise SystemFault(f"cannot write {path}: {error.strerror}") from None
 
 

@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from refine import verifiers
 from refine.errors import InputError
+from refine.keywords import checking_keywords
 from refine.policies import read_policy
 from refine.suites import load_suite
 from refine.task import Suite, Task
@@ -18,6 +19,7 @@ from refine.verifiers.settings import VerifierSettings, on_this_machine
 File = str | os.PathLike[str]
 
 
+@checking_keywords
 def verify(
     path: File,
     *,

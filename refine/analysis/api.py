@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING
 
 from refine.analysis.comparing import compare_study
 from refine.analysis.comparison import Comparison
-from refine.analysis.study import load_study
+from refine.analysis.naming import named_study
 from refine.errors import InputError
+from refine.keywords import checking_keywords
 from refine.models.purse import Limits
+from refine.runner.differences import FURTHER
 from refine.runner.experiment_file import checked
 
 if TYPE_CHECKING:
     import pandas
 
 
+@checking_keywords
 def compare(
     *runs: str | Path,
     arms: Sequence[str] = (),
@@ -27,11 +30,13 @@ def compare(
 ) -> Comparison:
     """Compare the arms of some runs, or only those named. `html` is a file for the report, and `export` a folder."""
     limits = checked(Limits, {"max_cost": max_cost, "token_budget": token_budget})
-    if html and Path(html).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"the report's name must end in .html, so that it replaces nothing else: {html}")
+    if html:
+        from refine.analysis.paper import check_report
+
+        check_report(Path(html))
     if suite and not metrics:
         raise InputError("--suite is only for measuring a --metric; the rest of a comparison needs no suite")
-    study = load_study([Path(run) for run in runs], [arms] if isinstance(arms, str) else arms)
+    study = named_study([Path(run) for run in runs], [arms] if isinstance(arms, str) else arms)
     if metrics:
         from refine.metrics.measuring import measured
         from refine.suites import load_suite
@@ -41,10 +46,10 @@ def compare(
     comparison = compare_study(study)
     try:
         if html:
+            from refine.analysis.paper import write_report
             from refine.analysis.report import render_report
 
-            Path(html).parent.mkdir(parents=True, exist_ok=True)
-            Path(html).write_text(render_report(study, comparison), encoding="utf-8")
+            write_report(render_report(study, comparison), Path(html))
         if export:
             from refine.analysis.paper import write_exports
 
@@ -54,11 +59,12 @@ def compare(
     return comparison
 
 
+@checking_keywords
 def records(*runs: str | Path) -> "pandas.DataFrame":
     """A row for each attempt that stands, errors included. Arms and tasks are named as `compare` names them."""
     import pandas
 
-    study, rows = load_study([Path(run) for run in runs]), []
+    study, rows = named_study([Path(run) for run in runs]), []
     own = {
         "sample",
         "strategy",
@@ -83,6 +89,7 @@ def records(*runs: str | Path) -> "pandas.DataFrame":
                 **record.model_dump(include=own),
                 "passed": None if record.outcome == "error" else record.outcome == "pass",
                 "temperature": arm.settings.temperature,
+                **arm.settings.model_dump(include=set(FURTHER)),
                 "level": arm.settings.level,
                 **task.model_dump(include={"difficulty", "tags"}),
                 "rounds": len(record.rounds),
@@ -93,5 +100,7 @@ def records(*runs: str | Path) -> "pandas.DataFrame":
                 **{f"metrics.{metric}": value for metric, value in record.metrics.items()},
             }
         )
-    whole = dict.fromkeys(("level", "difficulty", "input_tokens", "output_tokens"), "Int64")
-    return pandas.DataFrame(rows).astype({"passed": "boolean", "cost": "float", "temperature": "float", **whole})
+    whole = dict.fromkeys(("level", "difficulty", "max_tokens", "input_tokens", "output_tokens"), "Int64")
+    return pandas.DataFrame(rows).astype(
+        {"passed": "boolean", "cost": "float", "temperature": "float", "top_p": "float", **whole}
+    )

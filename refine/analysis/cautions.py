@@ -7,6 +7,7 @@ from refine.analysis.means import by_round, is_score
 from refine.analysis.questions import answerer
 from refine.analysis.study import Study, StudyArm
 from refine.analysis.wording import counted, listed
+from refine.runner.differences import RECORDED
 from refine.runner.manifest import VERDICT_VERSION
 
 _PINNED_AS_TOOLS = ("modules", "providers", "policies", "roots")
@@ -82,7 +83,9 @@ def _judging(study: Study) -> Iterator[tuple[str, str]]:
     checking = (arm for arm in study.arms if any(brief.got_feedback for brief in arm.briefs))
     if levels := _who((arm.settings.feedback, arm) for arm in checking if arm.settings.feedback):
         yield "feedback", f"The arms ran at different feedback levels: {levels}."
-    if _who((arm.settings.target or "", arm) for arm in known if arm.settings.model):
+    if _who(
+        (arm.settings.target or "", arm) for arm in known if arm.settings.model and arm.settings.strategy != RECORDED
+    ):
         yield "target", "The arms' prompts did not all state the same versions of the tools."
     if answerers := _who((who, arm) for arm in study.arms if (who := answerer(arm.settings))):
         yield "answers", f"The arms differ in who answered their questions: {answerers}."

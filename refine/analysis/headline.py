@@ -6,6 +6,8 @@ from math import isclose
 from refine.analysis.comparison import ArmResult, Headline, PairResult
 from refine.analysis.paired import ALPHA
 from refine.analysis.wording import counted, interval, listed, p_is, percent, points
+from refine.runner.differences import RECORDED, differing, text
+from refine.runner.manifest import Arm
 
 
 def headline(arms: Sequence[ArmResult], pairs: Sequence[PairResult], shared: int, *, alike: bool) -> Headline:
@@ -34,11 +36,14 @@ def headline(arms: Sequence[ArmResult], pairs: Sequence[PairResult], shared: int
         f"(95% interval {points(lead.ci[0])} to {points(lead.ci[1])}; {p_is(lead.p)}"
         f"{f', and {p_is(lead.p_holm)} after Holm’s correction' if lead.p_holm > lead.p else ''})."
     )
+    detail += _contrast(winner.settings, next(arm.settings for arm in arms if arm.name == rival))
     if ahead:
         title = f"No winner: {best} has the highest rate, but {rival} does better on the attempts that the two share"
         return _undecided(title, detail)
     if not unbeaten:
         verdict = ", and the difference is real" if alike else ", but the arms were not judged alike"
+        if alike and (mixed := _changed_with_strategy(winner.settings, [arm.settings for arm in arms if arm.n])):
+            verdict = f", but the arms also differ in {listed(mixed, len(mixed))}"
         title = f"{best} wins{_caveat(winner, ', but') or verdict}"
         more = " It beats every other arm too." if len(rates) > 2 else ""
         return Headline(best=best, is_clear=True, title=title, detail=detail + more)
@@ -52,6 +57,24 @@ def headline(arms: Sequence[ArmResult], pairs: Sequence[PairResult], shared: int
         detail += f" It does beat {listed(beaten)}."
     title = f"{best} leads, but its lead over {rival} may be chance{_caveat(winner, ', and')}"
     return Headline(best=best, is_clear=False, title=title, detail=detail)
+
+
+def _contrast(first: Arm, second: Arm) -> str:
+    def said(arm: Arm, setting: str) -> str:
+        return "the default" if (value := getattr(arm, setting)) is None else text(value)
+
+    parts = [f"{each} ({said(first, each)} against {said(second, each)})" for each in differing([first, second])]
+    return f" The two differ in {listed(parts, len(parts))}." if parts else ""
+
+
+def _changed_with_strategy(winner: Arm, arms: Sequence[Arm]) -> list[str]:
+    """The settings that may explain a win over a strategy which never ran with the winner's own."""
+
+    def strategy(arm: Arm) -> str:
+        return arm.name.partition(" [")[0] if arm.strategy == RECORDED else arm.strategy
+
+    matched = {strategy(arm) for arm in arms if not differing([winner, arm])}
+    return differing([winner, *(arm for arm in arms if strategy(arm) not in matched)])
 
 
 def _undecided(title: str, detail: str) -> Headline:

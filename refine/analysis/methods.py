@@ -9,6 +9,7 @@ from refine.analysis.paired import ALPHA
 from refine.analysis.questions import answerer
 from refine.analysis.study import Study, StudyArm, StudyRun
 from refine.analysis.wording import UNMARKED, counted, listed
+from refine.runner.differences import RECORDED, text
 
 _ALL = 10**6
 _SETTINGS = {
@@ -18,6 +19,10 @@ _SETTINGS = {
     "level": "prompt level",
     "seed": "seed",
     "max_tokens": "reply limit",
+    "top_p": "top-p",
+    "stop": "stop sequences",
+    "reasoning_effort": "reasoning effort",
+    "extra_body": "further request fields",
     "corpus": "corpus",
     "prompt_hash": "prompt hash",
     "file_hash": "file hash",
@@ -41,16 +46,17 @@ def methods(study: Study, arms: Sequence[ArmResult]) -> str:
 
 def _arm(arm: StudyArm, result: ArmResult) -> str:
     settings, sizes = arm.settings, sorted({len(briefs) for briefs in arm.scored.values()}) or [0]
-    given = [f"{words} {value}" for key, words in _SETTINGS.items() if (value := getattr(settings, key)) is not None]
-    if settings.strategy == "recorded":
-        given = [f"recorded replies with hash {settings.revision}"]
+    values = {words: getattr(settings, key) for key, words in _SETTINGS.items()}
+    given = [f"{words} {text(value)}" for words, value in values.items() if value is not None]
+    if is_recorded := settings.strategy == RECORDED:
+        given = [f"recorded replies{f' of {settings.model}' if settings.model else ''} with hash {settings.revision}"]
     elif settings.strategy != arm.name:
         given.insert(0, f"strategy {settings.strategy}")
     if result.feedback:
         given.append(f"feedback level {result.feedback}")
     if settings.memory is not None:
         given.append(f"memory {'on' if settings.memory else 'off'}")
-    if settings.model and settings.temperature is None and arm.run.info.suite is not None:
+    if settings.model and not is_recorded and settings.temperature is None and arm.run.info.suite is not None:
         given.append("the server's default temperature")
     samples = counted(sizes[0], "sample") if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]} samples"
     return f"{arm.name} ({', '.join([*given, counted(len(arm.scored), 'task'), f'{samples} a task'])})"

@@ -11,20 +11,25 @@ from rich.text import Text
 from refine.analysis.means import is_score
 from refine.analysis.summary import ArmSummary, SoundSummary, Summary, WithoutLast
 from refine.analysis.wording import UNEVEN, UNMARKED, counted, interval, percent
+from refine.runner.differences import FURTHER, differing, mark
+from refine.runner.folder import RunFolder
 
 _CAUSES_SHOWN = _METRICS_ACROSS = 4
 
 
 def render(summary: Summary) -> RenderableType:
-    """A section for each model, temperature and level."""
-    groups: dict[tuple[str | None, float | None, int | None], list[ArmSummary]] = {}
+    """A section for each model with its settings, and for each level."""
+    stored = {arm.name: arm for arm in RunFolder(summary.folder).arms()}
+    further = [setting for setting in differing(list(stored.values())) if setting in FURTHER]
+    groups: dict[tuple[str | None, float | None, tuple[str, ...], int | None], list[ArmSummary]] = {}
     for arm in summary.arms:
-        groups.setdefault((arm.model, arm.temperature, arm.level), []).append(arm)
+        said = (mark(setting, stored[arm.name], ()) for setting in further if arm.name in stored)
+        groups.setdefault((arm.model, arm.temperature, tuple(filter(None, said)), arm.level), []).append(arm)
     parts: list[RenderableType] = []
-    for (model, temperature, level), arms in groups.items():
+    for (model, temperature, marks, level), arms in groups.items():
         title = [summary.suite, counted(max(arm.tasks for arm in arms), "task"), *([model] if model else [])]
         if len(groups) > 1:
-            title += [] if temperature is None else [f"temperature {temperature:g}"]
+            title += [*([] if temperature is None else [f"temperature {temperature:g}"]), *marks]
             arms = _without_model(arms)
         title += [f"level {level}"] if level else []
         parts += ["", Text(", ".join(title), style="bold"), "", scores(arms), "", _stages(arms), ""]
@@ -37,7 +42,7 @@ def _without_model(arms: list[ArmSummary]) -> list[ArmSummary]:
     names = []
     for arm in arms:
         strategy, _, marks = arm.name.rpartition(" [") if arm.model and arm.name.endswith("]") else (arm.name, "", "")
-        kept = [mark for mark in marks.removesuffix("]").split(", ") if mark in ("memory", arm.feedback)]
+        kept = [each for each in marks.removesuffix("]").split(", ") if each in ("memory", arm.feedback)]
         names.append(f"{strategy} [{', '.join(kept)}]" if kept else strategy)
     if len(set(names)) < len(arms) or not all(names):
         return arms
@@ -133,8 +138,8 @@ def _remarks(arm: ArmSummary) -> Iterator[str]:
     if arm.warned:
         yield f"{counted(arm.warned, 'answer')} drew a policy's warning, which fails nothing"
     for name, meaning in UNMARKED.items():
-        if (mark := arm.marks.get(name)) and mark.true < mark.n:
-            yield f"{mark.n - mark.true:,} of {counted(mark.n, name.partition('.')[0] + ' score')} {meaning}"
+        if (found := arm.marks.get(name)) and found.true < found.n:
+            yield f"{found.n - found.true:,} of {counted(found.n, name.partition('.')[0] + ' score')} {meaning}"
     for message, count in arm.notices.items():
         yield f"in {counted(count, 'attempt')}, {message}"
     if (usage := arm.usage).calls:

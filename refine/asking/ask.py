@@ -60,7 +60,6 @@ def ask(question: str, *, out: str | Path | None = None, **settings: Any) -> Ans
     domain = chosen.pointed(verifiers.domain(suite.domain))
     program = strategies.build(strategies.parse(chosen.strategy), domain.wording)
 
-    from refine.generating.showing import printable
     from refine.runner.bench import Bench
 
     if not chosen.is_own:
@@ -71,10 +70,10 @@ def ask(question: str, *, out: str | Path | None = None, **settings: Any) -> Ans
         with bench.connect(chosen) as connection:
             bench.prepare([program])
             rollout = bench.rollout(arm, task, sample=0)
-            rollout.activity.on_call = lambda call: notice(printable(_described(call)))
+            rollout.activity.on_call = lambda call: notice(_described(call))
             record = rollout.run(program, connection.lm)
     for said in dict.fromkeys(record.notices):
-        notice(f"Note: {printable(said)}.")
+        notice(f"Note: {said}.")
     result = _result(record)
     try:
         return result.model_copy(update={"files": tuple(keep(record.tool_calls, folder))})

@@ -1,11 +1,13 @@
 """The `refine` command. Each subcommand is one thin file, which imports the engine only when it runs."""
 
 import importlib
+import io
 import signal
 import sys
 
 import click
 
+from refine.cli.printing import echo
 from refine.errors import InputError, SystemFault
 
 _COMMANDS = (
@@ -54,7 +56,8 @@ def main() -> None:
     try:
         sys.exit(cli.main(prog_name="refine", standalone_mode=False))
     except click.ClickException as error:
-        error.show()
+        error.show(usage := io.StringIO())
+        echo(usage.getvalue().removesuffix("\n"), err=True)
         sys.exit(error.exit_code)
     except click.Abort:
         _stop("interrupted", 3)
@@ -65,5 +68,5 @@ def main() -> None:
 
 
 def _stop(message: str, status: int) -> None:
-    click.echo(f"refine: {message}", err=True)
+    echo(f"refine: {message}", err=True)
     sys.exit(status)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import refine
+from refine.cli.printing import echo, echo_json
 from refine.cli.run_options import cluster_options, given, model_options
 
 if TYPE_CHECKING:
@@ -34,19 +35,18 @@ def command(question: str, out: Path | None, as_json: bool, **settings: Any) -> 
     """
     result = refine.ask(question, out=out, **given(settings))
     from refine.console import notice
-    from refine.generating.showing import printable
 
     if as_json:
-        click.echo(result.model_dump_json(indent=2))
+        echo_json(result.model_dump_json(indent=2))
     elif result.answered:
-        click.echo(printable(_text(result)))
+        echo(_text(result))
     for file in result.files:
         notice(f"Saved {file}")
     if result.error:
         notice(f"refine: {result.error}")
         return 3
     if not result.answered:
-        reply = f" Its reply:\n\n{printable(result.reply)}" if result.reply.strip() else ""
+        reply = f" Its reply:\n\n{result.reply}" if result.reply.strip() else ""
         notice(f"The model gave no answer that could be read ({result.cause}).{reply}")
     return 0 if result.answered else 1
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from refine.cli.printing import echo, echo_json
 from refine.cli.run_options import suite_options
 from refine.cli.verifier_options import verifier_options
 
@@ -32,10 +33,10 @@ def command(suite: str, tasks: tuple[str, ...], limit: int | None, as_json: bool
 
     result = audit(suite, tasks=tasks, limit=limit, verifier=verifier)
     if as_json:
-        click.echo(result.model_dump_json(indent=2))
+        echo_json(result.model_dump_json(indent=2))
         notice(summarise(result))
     else:
-        click.echo("\n\n".join([*describe(result), summarise(result)]))
+        echo("\n\n".join([*describe(result), summarise(result)]))
     return 3 if any(task.error for task in result.tasks) else 0
 
 

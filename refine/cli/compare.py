@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import refine
+from refine.cli.printing import draw, echo_json
 
 
 @click.command("compare")
@@ -40,16 +41,14 @@ def command(runs: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
       refine compare runs/first runs/second --html report.html --export paper/
     """
     comparison = refine.compare(*runs, **settings)
-    from rich.console import Console
-
     from refine.analysis.terminal import render
     from refine.console import notice
 
     if as_json:
-        click.echo(comparison.model_dump_json(indent=2))
+        echo_json(comparison.model_dump_json(indent=2))
         for warning in comparison.warnings:
             notice(f"Warning: {warning.text}")
     else:
-        Console(markup=False, highlight=False, emoji=False).print(render(comparison))
+        draw(render(comparison))
     for written in filter(None, (settings["html"], settings["export"])):
         notice(f"Wrote {written}")

@@ -3,7 +3,7 @@
 import shlex
 from typing import TYPE_CHECKING
 
-import click
+from refine.cli.printing import draw, echo_json
 
 if TYPE_CHECKING:
     from refine.analysis.summary import Summary
@@ -12,18 +12,16 @@ if TYPE_CHECKING:
 def conclude(summary: "Summary", as_json: bool) -> None:
     """Print the result, and exit with status 3 if errors remain."""
     if as_json:
-        click.echo(summary.model_dump_json(indent=2))
+        echo_json(summary.model_dump_json(indent=2))
     else:
         show(summary)
     point_to_records(summary)
 
 
 def show(summary: "Summary") -> None:
-    from rich.console import Console
-
     from refine.analysis.table import render
 
-    Console(markup=False, highlight=False, emoji=False).print(render(summary))
+    draw(render(summary))
 
 
 def point_to_records(summary: "Summary") -> None:

@@ -5,6 +5,7 @@ import json
 import click
 
 import refine
+from refine.cli.printing import echo_json
 from refine.cli.run_options import domain_option
 
 
@@ -21,4 +22,4 @@ def command(program: str, request: str, domain: str | None) -> None:
     Example:
       refine export runs/gepa/program.json > messages.json
     """
-    click.echo(json.dumps(refine.export(program, request=request, domain=domain), indent=2))
+    echo_json(json.dumps(refine.export(program, request=request, domain=domain), indent=2))

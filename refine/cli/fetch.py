@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from refine.cli.printing import echo, echo_json
+
 if TYPE_CHECKING:
     from refine.verifiers.terraform.registry.fetch import Fetched
 
@@ -43,7 +45,10 @@ def command(tasks: str | None, as_json: bool, **given: Any) -> int:
     from refine.verifiers.terraform.registry.fetch import FetchSettings, fetch
 
     fetched = fetch(FetchSettings(tasks=tuple(tasks.split(",")) if tasks else (), **given))
-    click.echo(fetched.model_dump_json(indent=2) if as_json else describe(fetched))
+    if as_json:
+        echo_json(fetched.model_dump_json(indent=2))
+    else:
+        echo(describe(fetched))
     return 3 if fetched.missing else 0
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import refine
+from refine.cli.printing import echo_json
 from refine.cli.run_options import corpus_option, domain_option, feedback_option, given, model_options, task_option
 from refine.cli.verifier_options import verifier_options
 from refine.cli.verify import EXIT_STATUS
@@ -47,9 +48,9 @@ def command(request: str | None, out: str | None, force: bool, as_json: bool, **
     text = sys.stdin.buffer.read().decode(errors="replace") if request == "-" else request
     result = refine.generate(text, out=None if out == "-" else out, force=force, **given(settings))
     if as_json:
-        click.echo(result.model_dump_json(indent=2))
+        echo_json(result.model_dump_json(indent=2))
     elif result.outcome == "pass" and not result.written:
-        from refine.generating.showing import printable
+        from refine.console import printable
 
         # Into a pipe or a file, it goes exactly as it was verified.
         click.echo(printable(result.code) if sys.stdout.isatty() else result.code, nl=False, color=True)
@@ -59,7 +60,6 @@ def command(request: str | None, out: str | None, force: bool, as_json: bool, **
 
 def _conclude(result: "Generated") -> None:
     from refine.console import notice
-    from refine.generating.showing import printable
 
     if result.written:
         notice(f"Wrote {', '.join(map(str, result.written))}")
@@ -68,7 +68,7 @@ def _conclude(result: "Generated") -> None:
         notice(f"refine: {result.error}{kept}")
     elif result.outcome != "pass":
         if result.code:
-            notice(f"\nThe last program, which did not pass:\n\n{printable(result.code)}")
+            notice(f"\nThe last program, which did not pass:\n\n{result.code}")
         notice(f"Nothing was written: {result.outcome} at {result.stage}: {result.cause}")
     elif len(result.files) > 1:
         notice(f"The program has {len(result.files)} files, each under a marker line. -o DIR writes them apart.")

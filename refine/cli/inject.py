@@ -7,7 +7,8 @@ import click
 
 import refine
 from refine.cli.ending import point_to_records, show
-from refine.cli.run_options import call_options, corpus_option, given, out_option
+from refine.cli.printing import echo, echo_json
+from refine.cli.run_options import call_options, corpus_option, given, header_option, out_option
 from refine.cli.verifier_options import verifier_options
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 @click.option("--arm", metavar="NAME", help="Which repair arm, if the run has several.")
 @click.option("--suite", metavar="S", help="The run's suite, if it is a path.")
 @corpus_option
+@header_option()
 @call_options
 @out_option
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -36,7 +38,10 @@ def command(run: Path, out: Path | None, as_json: bool, **settings: Any) -> None
     result = refine.inject(run, out=out, **given(settings))
     if result.summary and not as_json:
         show(result.summary)
-    click.echo(result.model_dump_json(indent=2) if as_json else describe(result))
+    if as_json:
+        echo_json(result.model_dump_json(indent=2))
+    else:
+        echo(describe(result))
     if result.summary:
         point_to_records(result.summary)
 

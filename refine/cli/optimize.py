@@ -8,15 +8,18 @@ import click
 
 import refine
 from refine.cli.ending import mlflow_hint
+from refine.cli.printing import draw, echo_json
 from refine.cli.run_options import (
     FEEDBACK_LEVELS,
     answers_option,
     corpus_option,
     feedback_option,
     given,
+    header_option,
     level_option,
     memory_option,
     model_options,
+    sampling_options,
     suite_options,
 )
 from refine.cli.verifier_options import verifier_options
@@ -50,6 +53,9 @@ from refine.cli.verifier_options import verifier_options
     help="Its server, or its provider's own API [default: --api-base, if the two models have the same prefix].",
 )
 @click.option("--reflection-max-tokens", type=int, help="Of one reflection [default: the server's; 1024 for local/].")
+@click.option("--reflection-temperature", type=float, help="[default: 1]")
+@sampling_options("reflection-")
+@header_option("reflection-", "--header, on the same server")
 @level_option
 @answers_option
 @memory_option
@@ -75,15 +81,13 @@ def command(optimizer: str, out: Path | None, as_json: bool, **settings: Any) ->
       refine run --suite starter --strategy runs/tuned/program.json --model openai/gpt-4o-mini
     """
     optimized = refine.optimize(optimizer, out=out, **given(settings))
-    from rich.console import Console
-
     from refine.console import notice
     from refine.optimizing.result import render
 
     if as_json:
-        click.echo(optimized.model_dump_json(indent=2))
+        echo_json(optimized.model_dump_json(indent=2))
     else:
-        Console(markup=False, highlight=False, emoji=False).print(render(optimized))
+        draw(render(optimized))
     notice(f"\nThe program is {optimized.program}.{mlflow_hint('its candidates')}")
     if optimized.conclusion == "incomplete":
         notice(f"To retry the errors, repeat the command with --out {shlex.quote(str(optimized.folder))}")

@@ -8,6 +8,7 @@ import click
 
 import refine
 from refine.cli.ending import show
+from refine.cli.printing import echo, echo_json
 from refine.cli.run_options import out_option
 from refine.cli.verifier_options import verifier_options
 
@@ -32,12 +33,12 @@ def command(run: Path, as_json: bool, **settings: Any) -> None:
     result = refine.rejudge(run, **settings)
     summary = result.summary
     if as_json:
-        click.echo(result.model_dump_json(indent=2))
+        echo_json(result.model_dump_json(indent=2))
     else:
         show(summary)
-        click.echo(f"\nVerdicts changed: {result.changed} of {result.judged}")
+        echo(f"\nVerdicts changed: {result.changed} of {result.judged}")
         for change in result.changes:
-            click.echo(f"  {change.attempts:>5}  {change.before} → {change.after}")
+            echo(f"  {change.attempts:>5}  {change.before} → {change.after}")
     old, new = shlex.quote(str(run)), shlex.quote(str(summary.folder))
     notice(f"\nRecords are in {summary.folder}. To set them beside the old ones: refine compare {old} {new}")
     if result.carried_errors:

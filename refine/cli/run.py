@@ -7,6 +7,7 @@ import click
 
 import refine
 from refine.cli.ending import conclude
+from refine.cli.printing import draw, echo_json
 from refine.cli.run_options import (
     answers_option,
     corpus_option,
@@ -64,11 +65,9 @@ def command(experiment: Path | None, out: Path | None, as_json: bool, dry_run: b
         conclude(refine.run(experiment, out=out, **given(settings)), as_json)
         return
     estimate = refine.estimate(experiment, out=out, **given(settings))
-    from rich.console import Console
-
     from refine.estimating.table import render
 
     if as_json:
-        click.echo(estimate.model_dump_json(indent=2))
+        echo_json(estimate.model_dump_json(indent=2))
     else:
-        Console(markup=False, highlight=False, emoji=False).print(render(estimate))
+        draw(render(estimate))

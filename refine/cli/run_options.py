@@ -47,10 +47,35 @@ call_options = _together(
     limit_options,
 )
 
+
+def header_option(prefix: str = "", default: str = "none") -> Callable[[Command], Command]:
+    return click.option(
+        f"--{prefix}header",
+        f"{prefix.replace('-', '_')}headers",
+        multiple=True,
+        metavar="'NAME=$VARIABLE'",
+        help=f"Sent with each request, and never stored. Repeat it [default: {default}].",
+    )
+
+
+def sampling_options(prefix: str = "") -> Callable[[Command], Command]:
+    """`prefix` is for a second model's, such as `reflection-`."""
+    return _together(
+        click.option(f"--{prefix}top-p", type=float, metavar="X", help="[default: the server's]"),
+        click.option(f"--{prefix}stop", multiple=True, metavar="TEXT", help="End a reply at this text. Repeat it."),
+        click.option(
+            f"--{prefix}reasoning-effort", metavar="LEVEL", help="Such as low or high [default: the server's]."
+        ),
+        click.option(f"--{prefix}extra-body", metavar="JSON", help="An object to merge into the body of each request."),
+    )
+
+
 _shared_by_models = _together(
     click.option("--api-base", metavar="URL", help="An OpenAI-compatible server. Its key, if any: REFINE_API_KEY."),
     click.option("--seed", type=int, help="Each task, sample and call gets its own seed, derived from this one."),
     click.option("--max-tokens", type=int, help="Of one reply [default: the server's; 1024 for local/]."),
+    sampling_options(),
+    header_option(),
     call_options,
 )
 

@@ -23,7 +23,8 @@ from refine.cli.verifier_options import verifier_options
 def command(suite: str, outputs: Path, as_json: bool, **settings: Any) -> None:
     """Judge replies that were made elsewhere.
 
-    OUTPUTS is JSON Lines with `task` and `output`, or the CSV that the IaC-Eval harness writes.
+    OUTPUTS is JSON Lines with `task` and `output`, or the CSV that the IaC-Eval harness writes. A `model` or
+    `strategy` column makes an arm of each value.
 
     \b
     Example:

@@ -5,6 +5,7 @@ import json
 
 import click
 
+from refine.cli.printing import echo, echo_json
 from refine.cli.run_options import corpus_option, domain_option
 
 
@@ -47,6 +48,7 @@ def command(
     with contextlib.closing(verifiers.domain(suite.domain).open(suite, settings)) as verifier:
         opened = open_corpus(suite.domain, verifier, corpus)
         text = opened.search(query, tokens)
-        click.echo(
-            json.dumps({"query": query, "corpus": opened.digest[:16], "text": text}, indent=2) if as_json else text
-        )
+        if as_json:
+            echo_json(json.dumps({"query": query, "corpus": opened.digest[:16], "text": text}, indent=2))
+        else:
+            echo(text)

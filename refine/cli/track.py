@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 import refine
+from refine.cli.printing import echo
 
 
 @click.command("track")
@@ -19,7 +20,7 @@ def command(folders: tuple[Path, ...]) -> None:
       MLFLOW_TRACKING_URI=http://localhost:5000 refine track runs
     """
     tracked = refine.track(*folders)
-    click.echo(
+    echo(
         f"Runs in MLflow: {len(tracked.runs)}. Optimizations: {len(tracked.optimizations)}. "
         f"Traces made from records: {tracked.traces}. To see them: refine ui"
     )

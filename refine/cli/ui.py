@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import click
 
+from refine.cli.printing import echo
 from refine.errors import SystemFault
 
 
@@ -24,7 +25,7 @@ def command(port: int, no_browser: bool) -> None:
     from refine.tracking.ui import serve_ui
 
     def show(address: str) -> None:
-        click.echo(address)
+        echo(address)
         if not no_browser:
             webbrowser.open(address)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from refine.cli.printing import echo, echo_json
 from refine.cli.run_options import domain_option, task_option
 from refine.cli.verifier_options import verifier_options
 
@@ -50,7 +51,10 @@ def command(path: Path, as_json: bool, **settings: Any) -> int:
     verdict = verify(path, **settings)
     has_policies = verifiers.domain(settings["domain"] or verifiers.domain_at(path)).has_policies
     lacking = None if settings["task"] else "policy" if has_policies else "assertions"
-    click.echo(verdict.model_dump_json(indent=2, exclude={"code"}) if as_json else describe(verdict, lacking))
+    if as_json:
+        echo_json(verdict.model_dump_json(indent=2, exclude={"code"}))
+    else:
+        echo(describe(verdict, lacking))
     return EXIT_STATUS[verdict.outcome]
 
 
@@ -70,8 +74,7 @@ def describe(verdict: "Verdict", lacking: str | None = "policy") -> str:
         parts.append(f"The plan lacks: {', '.join(verdict.missing_types)}")
     parts += _listed("Warnings", verdict.warnings) + _listed("Lifted pins", verdict.lifted_pins)
     parts += _listed("Notices", verdict.notices) + _listed("Read from the reply", (verdict.reading or "").splitlines())
-    # A program or a policy wrote much of this, so nothing in it may steer the terminal.
-    return "".join(letter for letter in "\n\n".join(parts) if letter.isprintable() or letter in "\n\t")
+    return "\n\n".join(parts)
 
 
 def _listed(heading: str, items: Sequence[str]) -> list[str]:

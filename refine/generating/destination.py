@@ -1,12 +1,12 @@
 """Where a generated program goes. Nothing of the user's is replaced unasked."""
 
 import os
-import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from refine.console import notice
+from refine.durable import replace_bytes
 from refine.errors import InputError
 from refine.files import entries
 
@@ -61,11 +61,4 @@ def _write_whole(path: Path, text: str) -> None:
     if _holds(path, text):
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".refine-{secrets.token_hex(4)}")
-    try:
-        partial.write_text(text, encoding="utf-8")
-        if path.is_file():
-            partial.chmod(path.stat().st_mode)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    replace_bytes(path, text.encode())

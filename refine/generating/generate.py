@@ -81,7 +81,7 @@ def generate(
     elif chosen.clarify:
         program = strategies.build(strategies.Spec("clarify", (spec,)))
 
-    from refine.generating.showing import RoundShower, printable
+    from refine.generating.showing import RoundShower
     from refine.runner.bench import Bench
 
     arm = Arm(
@@ -104,7 +104,7 @@ def generate(
             rollout.recorder = RoundShower()
             record = rollout.run(program, connection.lm)
         for said in dict.fromkeys(record.notices):
-            notice(f"Note: {printable(said)}.")
+            notice(f"Note: {said}.")
         result = _result(record, arm, bench, destination.name if destination else None)
     if destination and result.files:
         try:

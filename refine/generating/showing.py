@@ -6,6 +6,7 @@ from textwrap import indent
 from typing import Any
 
 from refine.console import notice
+from refine.console import printable as printable
 from refine.tracking.recorder import Recorder
 from refine.verdict import Verdict
 from refine.verifiers import rule_at
@@ -24,12 +25,7 @@ class RoundShower(Recorder):
             yield outputs
         if name == "verify":
             self._rounds += 1
-            notice(printable(_described(self._rounds, Verdict.model_validate(outputs))))
-
-
-def printable(text: str) -> str:
-    """A model's text must not steer the terminal."""
-    return "".join(character for character in text if character.isprintable() or character in "\n\t")
+            notice(_described(self._rounds, Verdict.model_validate(outputs)))
 
 
 def _described(number: int, verdict: Verdict) -> str:

@@ -1,6 +1,7 @@
 """What a metric is, and how one is found by its specification."""
 
 import importlib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -92,7 +93,8 @@ def parse(text: str) -> strategies.Spec:
         return strategies.parse(text)
     except InputError:
         advice = "Write it as bleu or judge(model=openai/x), with quotes around a value that holds a space"
-        raise InputError(f"cannot read the metric {text!r}. {advice}") from None
+        shown = re.sub(r"(?is)(header\w*).*", r"\1...", text)  # What follows may be a credential.
+        raise InputError(f"cannot read the metric {shown!r}. {advice}") from None
 
 
 def choose(texts: Sequence[str]) -> list[Choice]:

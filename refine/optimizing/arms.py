@@ -12,6 +12,7 @@ from refine.optimizing.journal import opened
 from refine.optimizing.search import Search
 from refine.optimizing.tracking import track
 from refine.runner.bench import Bench
+from refine.runner.differences import text
 from refine.runner.manifest import Arm, Manifest
 
 _NAMED = {"rollouts", "pass_fail", "learn_from", "show_references", "reflection_model"}
@@ -21,6 +22,7 @@ def optimized_arm(search: Search) -> Arm:
     """Such as `gepa(react, rollouts=160)`. Its programs are not yet found, so it pins what they are made from."""
     method, seed = search.method, search.arm
     given = method.model_dump(include=_NAMED, exclude_defaults=True)
+    given |= {f"reflection_{name}": text(value) for name, value in method.reflection_sampling.items()}
     settings = tuple(sorted((key, str(value)) for key, value in given.items()))
     spec = strategies.Spec(method.optimizer, (strategies.parse(seed.strategy),), settings)
     made_from = repr((seed.prompt_hash, method.budget, sorted(search.held_out.items())))

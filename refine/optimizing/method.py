@@ -1,8 +1,8 @@
 """How a strategy is optimized: the settings that the command and an experiment's arm share."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, JsonValue, SecretStr, ValidationError, ValidationInfo, field_validator
 
 from refine.feedback import Level
 from refine.models.settings import ModelSettings
@@ -14,6 +14,9 @@ PROVIDER = "provider"
 _ROLLOUTS = {"gepa": 80, "simba": 600, "bootstrap": 40}
 # At 0, a reflection that was cut or rejected would be written again word for word.
 _REFLECTION_TEMPERATURE = 1.0
+
+REFLECTION_SAMPLING = ("temperature", "top_p", "stop", "reasoning_effort", "extra_body")
+"""Each is a setting of a method too, with `reflection_` in front. None is taken from the task model."""
 
 
 class Method(Value):
@@ -28,6 +31,21 @@ class Method(Value):
     reflection_model: str | None = Field(default=None, min_length=1)
     reflection_api_base: str | None = None
     reflection_max_tokens: int | None = Field(default=None, ge=1)
+    reflection_temperature: float | None = None
+    reflection_top_p: float | None = None
+    reflection_stop: tuple[str, ...] | None = None
+    reflection_reasoning_effort: str | None = None
+    reflection_extra_body: dict[str, JsonValue] | None = None
+    reflection_headers: dict[str, SecretStr] | None = Field(default=None, repr=False)
+
+    @field_validator(*(f"reflection_{name}" for name in (*REFLECTION_SAMPLING, "headers")), mode="before")
+    @classmethod
+    def _as_for_any_model(cls, value: object, info: ValidationInfo) -> object:
+        name = str(info.field_name).removeprefix("reflection_")
+        try:
+            return getattr(ModelSettings.model_validate({"model": "any", name: value}), name)
+        except ValidationError as error:
+            raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
     @field_validator("reflection_api_base")
     @classmethod
@@ -44,13 +62,24 @@ class Method(Value):
             return None
         name = self.reflection_model or model.model
         shared = model.api_base if _prefix(name) == _prefix(model.model) else None
+        api_base = None if self.reflection_api_base == PROVIDER else self.reflection_api_base or shared
+        # Headers may hold credentials, so they go to no other server than the one that they were given for.
+        is_same_server = api_base == model.api_base and (api_base or _prefix(name) == _prefix(model.model))
+        inherited = model.headers if is_same_server else None
         return ModelSettings(
             model=name,
-            api_base=None if self.reflection_api_base == PROVIDER else self.reflection_api_base or shared,
-            temperature=_REFLECTION_TEMPERATURE,
+            api_base=api_base,
             seed=model.seed,
             max_tokens=self.reflection_max_tokens,
+            headers=inherited if self.reflection_headers is None else self.reflection_headers,
+            **{"temperature": _REFLECTION_TEMPERATURE} | self.reflection_sampling,
         )
+
+    @property
+    def reflection_sampling(self) -> dict[str, Any]:
+        """Those that the user gave, by their names as settings of a model."""
+        given = {name: getattr(self, f"reflection_{name}") for name in REFLECTION_SAMPLING}
+        return {name: value for name, value in given.items() if value is not None}
 
 
 def _prefix(model: str) -> str:

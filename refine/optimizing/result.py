@@ -78,7 +78,7 @@ def result(
 def render(result: Result) -> RenderableType:
     """The conclusion comes last, so that a long diff cannot push it off the screen."""
     colours = {"+": "green", "-": "red", "@": "dim"}
-    lines = ("".join(filter(str.isprintable, line.expandtabs(4))) for line in result.diff.splitlines())
+    lines = (line.expandtabs(4) for line in result.diff.splitlines())
     diff = [Text(line, style=colours.get(line[:1], "")) for line in lines]
     tables = scores([result.seed, result.optimized]), Text(), _changes(result.seed, result.optimized), Text()
     return Group(*diff, *([""] if diff else []), *tables, *map(Text, _sentences(result)))

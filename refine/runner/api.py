@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from refine.analysis.summary import Summary
+from refine.keywords import checking_keywords
 from refine.runner.experiment import Scoring
 from refine.runner.experiment_file import checked, load_experiment
 from refine.verifiers.settings import VerifierSettings
@@ -32,6 +33,7 @@ def estimate(experiment: str | Path | None = None, *, out: str | Path | None = N
     return estimate_experiment(loaded, Path(out) if out else None)
 
 
+@checking_keywords
 def score(
     suite: str | Path,
     outputs: str | Path,
@@ -57,7 +59,7 @@ def score(
     chosen, replies = select(whole, tasks, limit), read_outputs(file, whole)
     if scoring.level:
         levels_for([scoring.level], whole, chosen)
-    settings = VerifierSettings.model_validate(verifier or {})
+    settings = verifier or VerifierSettings()
     return score_outputs(
         file.stem, chosen, replies, settings, Path(out) if out else None, Path(audit) if audit else None, scoring
     )

@@ -1,8 +1,9 @@
 """Records without their texts, which is all that statistics need. A hundred thousand of them are quick and small."""
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -56,6 +57,7 @@ class Brief:
     stage: str | None = None
     cause: str | None = None
     model: str | None = None
+    settings: dict[str, Any] | None = None
     level: int | None = None
     feedback: Level | None = None
     truncated: bool = False
@@ -98,7 +100,8 @@ class Brief:
 
     def as_arm(self) -> Arm:
         """All that is known of an arm that no `run.json` describes."""
-        return Arm(name=self.arm, strategy=self.strategy, model=self.model, level=self.level, feedback=self.feedback)
+        known = {"strategy": self.strategy, "model": self.model, "level": self.level, "feedback": self.feedback}
+        return parse_stored(Arm, json.dumps({**(self.settings or {}), **known, "name": self.arm}).encode(), self.arm)
 
 
 _BRIEF = TypeAdapter(Brief)

@@ -1,11 +1,14 @@
 """An experiment: what `refine run` is asked to do."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
+from refine import strategies
 from refine.console import notice
+from refine.errors import InputError
 from refine.feedback import Level
 from refine.models.pace import Pace
 from refine.models.purse import Limits
@@ -17,11 +20,28 @@ from refine.verifiers.settings import VerifierSettings
 
 # A small model can repeat itself until its context is full, which takes minutes on a CPU.
 _LOCAL_MAX_TOKENS = 1024
+_HEADER_BY_VARIABLE = re.compile(r"[\w-]+=(?:(?:Bearer|Basic|Token) )?\$(?:[A-Z_][A-Z0-9_]*|\{\w+\})")
 
 NameOrPath = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, Path) else value)]
 Sources = Annotated[
     tuple[NameOrPath, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | Path) else value)
 ]
+TaskIds = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+def _with_no_header_value(answers: str) -> str:
+    """An arm stores this text, so a header in it may only name a variable. No message quotes it."""
+    if "header" in answers.lower():
+        try:
+            settings = strategies.parse(answers).settings
+        except InputError:
+            raise ValueError("write it as model(model=M, headers='NAME=$VARIABLE')") from None
+        if not all(_HEADER_BY_VARIABLE.fullmatch(value) for key, value in settings if "header" in key.lower()):
+            raise ValueError("is stored with the run, so give the header's value in a variable: 'NAME=$VARIABLE'")
+    return answers
+
+
+Respondent = Annotated[str, AfterValidator(_with_no_header_value)]
 
 
 class StrategyEntry(Value):
@@ -29,7 +49,7 @@ class StrategyEntry(Value):
 
     strategy: NameOrPath
     feedback: Level | None = None
-    answers: str | None = None
+    answers: Respondent | None = None
     memory: bool | None = None
     optimize: Method | None = None
 
@@ -42,7 +62,7 @@ class StrategyEntry(Value):
 
 
 class ModelEntry(Pace, ModelSettings):
-    """One model at one temperature."""
+    """One model with its settings."""
 
     concurrency: int | None = Field(default=None, ge=1, le=1024)
 
@@ -70,7 +90,7 @@ class Experiment(Limits):
 
     name: str | None = None
     suite: NameOrPath = "starter"
-    tasks: tuple[str, ...] = ()
+    tasks: TaskIds = ()
     limit: int | None = Field(default=None, ge=1)
     audit: Path | None = None
     strategies: tuple[StrategyEntry, ...] = Field(default=(StrategyEntry(strategy="direct"),), min_length=1)
@@ -78,7 +98,7 @@ class Experiment(Limits):
     levels: tuple[PromptLevel, ...] = ()
     corpus: Sources = ()
     feedback: Level = "build"
-    answers: str = "model"
+    answers: Respondent = "model"
     memory: bool = False
     metrics: Sources = ()
     samples: int = Field(default=1, ge=1)

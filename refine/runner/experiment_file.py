@@ -29,8 +29,8 @@ def load_experiment(file: Path | None, given: Mapping[str, Any]) -> Experiment:
     toml = TomlFile.read(file) if file else None
     stored = {"name": toml.path.stem, **resolved(toml)} if toml else {}
     settings = {**_plural(stored, toml), **_plural(given, None)}
-    if isinstance(verifier := given.get("verifier"), VerifierSettings) and isinstance(stored.get("verifier"), dict):
-        settings["verifier"] = {**stored["verifier"], **verifier.model_dump(exclude_unset=True)}
+    if isinstance(stored.get("verifier"), dict) and (changed := _verifier_fields(given)) is not None:
+        settings["verifier"] = {**stored["verifier"], **changed}
     if isinstance(entries := settings.get("strategies"), list | tuple):
         settings["strategies"] = [entry if isinstance(entry, dict) else {"strategy": entry} for entry in entries]
     try:
@@ -45,6 +45,13 @@ def load_experiment(file: Path | None, given: Mapping[str, Any]) -> Experiment:
     if toml and experiment.tasks and "tasks" not in given:
         _check_tasks(toml, experiment)
     return experiment.without_twins()
+
+
+def _verifier_fields(given: Mapping[str, Any]) -> Mapping[str, Any] | None:
+    """The fields of the verifier that the caller set. None if what was given is no table of them."""
+    if isinstance(verifier := given.get("verifier") or {}, VerifierSettings):
+        return verifier.model_dump(exclude_unset=True)
+    return verifier if isinstance(verifier, Mapping) else None
 
 
 def _check_tasks(toml: TomlFile, experiment: Experiment) -> None:
@@ -112,7 +119,9 @@ def _explained(error: ValidationError, toml: TomlFile | None, stored: Mapping, g
     key, *rest = (part for part in problem["loc"] if isinstance(part, str))
     names = rest if key == "models" and rest else [key, *rest]
     spellings = {names[0], _SWEPT.get(names[0]), "level" if key == "levels" else None}
-    is_given = bool(spellings & given.keys()) and not (key == "verifier" and key in stored)
+    is_given = bool(spellings & given.keys())
+    if key == "verifier" and key in stored and (changed := _verifier_fields(given)) is not None:
+        is_given = bool(rest) and rest[0] in changed
     place = f"{_place(toml, [key, *rest], problem['input'])}: " if toml and not is_given else ""
     if problem["type"] == "extra_forbidden":
         if place and names[-1] in _KEYS:

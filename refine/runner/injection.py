@@ -3,6 +3,7 @@
 import copy
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import dspy
 from pydantic import Field
@@ -16,6 +17,7 @@ from refine.models.purse import Limits
 from refine.models.settings import ModelSettings
 from refine.runner.bench import Bench, revision_of
 from refine.runner.experiment import ModelEntry, NameOrPath, Sources
+from refine.runner.experiment_file import checked
 from refine.runner.failures import Failures
 from refine.runner.folder import RunFolder
 from refine.runner.manifest import Arm, describe
@@ -33,6 +35,8 @@ class InjectionSettings(Limits, Pace):
     suite: NameOrPath | None = None
     corpus: Sources = ()
     concurrency: int | None = Field(default=None, ge=1, le=1024)
+    headers: Any = Field(default=None, repr=False)
+    """A run stores none, so they are given again."""
     verifier: VerifierSettings = Field(default={}, validate_default=True)
 
 
@@ -55,8 +59,8 @@ def inject_policy(run: Path, settings: InjectionSettings, out: Path | None) -> I
         raise InputError(f"{folder.path} holds another run, and the retries need a folder of their own")
     spec = strategies.parse(source.strategy)
     repair, suite = strategies.build(spec), failures.suite(settings.suite)
-    speed = settings.model_dump(include={"concurrency", *Pace.model_fields})
-    model = ModelEntry(**speed, **source.model_dump(include=set(ModelSettings.model_fields)))
+    given = settings.model_dump(include={"concurrency", "headers", *Pace.model_fields})
+    model = checked(ModelEntry, given | source.model_dump(include=set(ModelSettings.model_fields)))
     verifier = failures.verifier(settings.verifier)
     with ExitStack() as running:
         bench = Bench(suite, verifier, settings.corpus, settings, folder)

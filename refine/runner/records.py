@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from pydantic import JsonValue
+
 from refine.agents.tools import ToolCall
 from refine.answering.dialogue import Exchange
 from refine.durable import whole_lines
@@ -56,6 +58,8 @@ class Record(Head):
     cause: str | None = None
     strategy: str
     model: str | None = None
+    settings: dict[str, JsonValue] = {}
+    """Those of the model that the arm gives, such as `temperature`. Headers are never among them."""
     level: int | None = None
     """Of the prompt."""
     feedback: Level | None = None

@@ -10,6 +10,7 @@ from refine.analysis.summary import Summary
 from refine.cluster.opening import open_verifiers
 from refine.console import notice
 from refine.errors import InputError
+from refine.keywords import checking_keywords
 from refine.runner.blame import blamed
 from refine.runner.briefs import Brief, read_briefs
 from refine.runner.folder import RunFolder
@@ -39,6 +40,7 @@ class Rejudged(Value):
     summary: Summary
 
 
+@checking_keywords
 def rejudge(
     run: str | Path,
     *,
@@ -67,7 +69,7 @@ def rejudge(
             raise InputError(f"the request of task {task.id} has changed since {run}, whose answers are to the old one")
     if any(task.unsound is not None for task in stored.values()):
         notice("The run's audit was of the old verifier and policies, so it is not carried over.")
-    settings = settings_of(before, VerifierSettings.model_validate(verifier or {}))
+    settings = settings_of(before, verifier or VerifierSettings())
     with ExitStack() as running:
         judge = running.enter_context(open_verifiers(domain, chosen, settings)).verifier
 

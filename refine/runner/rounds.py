@@ -6,6 +6,7 @@ from refine.errors import SystemFault
 from refine.files import storable_text
 from refine.models.usage import Usage
 from refine.redaction import one_line
+from refine.runner.differences import sampling
 from refine.runner.manifest import Arm
 from refine.runner.records import Record, Round
 from refine.task import Task
@@ -64,6 +65,7 @@ class Rounds:
             cause=verdict.cause,
             strategy=self._arm.strategy,
             model=self._arm.model,
+            settings=sampling(self._arm),
             level=self._arm.level,
             feedback=self._arm.feedback,
             code=verdict.code,

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from refine.metrics.panel import open_panel
 from refine.models.purse import Purse
 from refine.models.usage import Usage
 from refine.outputs import Output
+from refine.runner.differences import RECORDED, mark
 from refine.runner.experiment import Scoring
 from refine.runner.folder import RunFolder
 from refine.runner.manifest import Arm, describe
@@ -36,18 +37,21 @@ def score_outputs(
     audit: Path | None,
     scoring: Scoring,
 ) -> Summary:
-    """Outputs for tasks outside `suite` are left out. `name` labels the arm."""
+    """Outputs for tasks outside `suite` are left out. `name` labels the arms that have no strategy."""
     metrics = choose(scoring.metrics)
     audited = read_audit(audit, suite) if audit else None
     tasks = {task.id: task for task in suite.tasks}
-    replies = {Key(name, output.task, output.sample): output.reply for output in outputs if output.task in tasks}
-    if not replies:
+    if not any(output.task in tasks for output in outputs):
         raise InputError(f"{name} has no output for any of the {len(tasks)} chosen tasks")
-    if unanswered := len(tasks) - len({key.task for key in replies}):
-        notice(f"{unanswered} of {len(tasks)} tasks have no output in {name}, and get no record.")
-    content = json.dumps([(output.task, output.sample, output.reply) for output in outputs])
-    revision = hashlib.sha256(content.encode()).hexdigest()[:16]
-    arm = Arm(name=name, strategy="recorded", level=scoring.level, revision=revision)
+    arms: dict[str, Arm] = {}
+    replies: dict[Key, str] = {}
+    for arm, own in _by_arm(name, outputs, scoring.level):
+        chosen = {Key(arm.name, output.task, output.sample): output.reply for output in own if output.task in tasks}
+        if unanswered := len(tasks) - len({key.task for key in chosen}):
+            notice(f"{unanswered} of {len(tasks)} tasks have no output in {arm.name}, and get no record.")
+        if chosen:
+            arms[arm.name] = arm
+            replies |= chosen
     folder = RunFolder(out) if out else RunFolder.named(name)
     domain, purse = verifiers.domain(suite.domain), Purse(scoring, folder.ledger)
     with ExitStack() as running:
@@ -57,13 +61,13 @@ def score_outputs(
             purse.check(panel.models)
 
         def attempt(key: Key) -> Finished:
-            rounds = Rounds(arm, tasks[key.task], key.sample, verifier)
+            rounds = Rounds(arms[key.arm], tasks[key.task], key.sample, verifier)
             try:
                 return rounds.scored(rounds.judge(replies[key]), Usage()), ()
             except SystemFault as fault:
                 return rounds.broken("VERIFIER", fault, Usage()), ()
 
-        manifest = describe(name, suite, settings, verifier, [arm])
+        manifest = describe(name, suite, settings, verifier, list(arms.values()))
         work = Work(
             manifest=manifest,
             tasks=suite.tasks,
@@ -74,3 +78,15 @@ def score_outputs(
             panel=panel,
         )
         return carry_out(work, folder)
+
+
+def _by_arm(name: str, outputs: Sequence[Output], level: int | None) -> Iterator[tuple[Arm, list[Output]]]:
+    """A name always holds the model, so that the files of several models can share a folder."""
+    groups: dict[tuple[str, str | None], list[Output]] = {}
+    for output in outputs:
+        groups.setdefault((output.strategy or name, output.model), []).append(output)
+    arms = [Arm(name=strategy, strategy=RECORDED, model=model, level=level) for strategy, model in groups]
+    for arm, own in zip(arms, groups.values(), strict=True):
+        content = json.dumps([(output.task, output.sample, output.reply) for output in own])
+        label = f"{arm.name} [{mark('model', arm, arms)}]" if arm.model else arm.name
+        yield arm.model_copy(update={"name": label, "revision": hashlib.sha256(content.encode()).hexdigest()[:16]}), own

@@ -41,7 +41,8 @@ def _rows(lines: Iterable[Line], header: list[str], positions: dict[str, int]) -
             continue
         if any(cell.strip() for cell in cells[len(header) :]):
             raise InputError(f"{place}: {len(cells)} cells under {len(header)} headings; is a cell missing its quotes?")
-        yield Row(place, {name: cells[position] for name, position in positions.items() if position < len(cells)})
+        # Workbooks, and some writers of CSV, leave out the empty cells at the end of a row.
+        yield Row(place, {name: cells[at] if at < len(cells) else "" for name, at in positions.items()})
 
 
 def _filled(lines: Iterable[Line]) -> Iterator[Line]:

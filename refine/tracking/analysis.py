@@ -1,7 +1,7 @@
 """A run's comparison and its report, as MLflow gets them. If either fails, the rest is still logged."""
 
 from refine.analysis.comparison import Comparison
-from refine.analysis.study import load_study
+from refine.analysis.naming import named_study
 from refine.console import notice
 from refine.redaction import one_line
 from refine.runner.folder import RunFolder
@@ -14,7 +14,7 @@ def analysis_of(folder: RunFolder) -> tuple[Comparison | None, str | None]:
     try:
         from refine.analysis.comparing import compare_study
 
-        study = load_study([folder.path])
+        study = named_study([folder.path])
         comparison = compare_study(study)
         from refine.analysis.report import render_report
 

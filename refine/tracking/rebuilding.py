@@ -5,6 +5,7 @@ from pathlib import Path
 
 from refine.console import console, notice
 from refine.errors import InputError, SystemFault
+from refine.keywords import checking_keywords
 from refine.redaction import one_line, redacted
 from refine.tracking.clients import Clients, connect
 from refine.tracking.folders import StoredOptimization, StoredRun, below, read_folder
@@ -28,6 +29,7 @@ class Tracked(Value):
     """The folders that were left out, and why."""
 
 
+@checking_keywords
 def track(*folders: str | Path) -> Tracked:
     """Log the runs and optimizations in or below `folders` (default: mlruns/runs). A second time adds nothing."""
     damaged: dict[Path, str] = {}

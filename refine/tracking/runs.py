@@ -9,6 +9,7 @@ from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
 
 from refine.analysis.summary import ArmSummary, Summary
+from refine.runner.differences import text
 from refine.runner.folder import RunFolder
 from refine.runner.manifest import Manifest
 from refine.runner.records import Record, read_records
@@ -71,6 +72,7 @@ class Runs:
             if name in self._found and self._found[name].data.tags.get("refine.settings") not in (None, settings):
                 self._client.delete_run(self._found.pop(name).info.run_id)
             parameters = arm.model_dump(exclude={"name", "feedback", "trained_on", "saw_answer_key"})
+            parameters |= {key: text(value) for key in ("stop", "extra_body") if (value := parameters[key])}
             self._children[name] = self._run(name, tags, {**self._shared, **parameters})
         return self._children[name]
 

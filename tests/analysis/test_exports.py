@@ -64,4 +64,4 @@ def test_what_is_left_of_another_comparison_is_named_and_kept(tmp_path, capsys):
         (paper / name).write_text("earlier")
     refine.compare(write_run(tmp_path / "run", {"alone": "+-o"}), export=paper)
     assert "left as they are: pairs.tex, significance.pdf." in " ".join(capsys.readouterr().err.split())
-    assert (paper / "pairs.tex").read_text() == "earlier" != (paper / "scores.tex").read_text()
+    assert (paper / "pairs.tex").read_text() == "earlier" == (paper / "scores.tex").read_text()

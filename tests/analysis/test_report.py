@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from refine.analysis.comparing import compare_study
-from refine.analysis.figures import write_figures
+from refine.analysis.figures import figure_files
 from refine.analysis.report import render_report
 from refine.analysis.report.attempts import attempts
 from refine.analysis.study import load_study
@@ -32,10 +32,10 @@ def study(tmp_path):
     return load_study([write_run(tmp_path / "run", arms, task=lambda n: {"prompt": SCRIPT}, record=lambda *_: record)])
 
 
-def test_figures_are_the_same_bytes_each_time(study, tmp_path):
-    first, second = (write_figures(compare_study(study), tmp_path / name) for name in "ab")
-    assert {path.stem for path in first} == {"intervals", "stages", "significance", "flow", "convergence", "cost"}
-    assert [path.read_bytes() for path in first] == [path.read_bytes() for path in second]
+def test_figures_are_the_same_bytes_each_time(study):
+    first, second = (figure_files(compare_study(study)) for _ in "ab")
+    assert {name[:-4] for name in first} == {"intervals", "stages", "significance", "flow", "convergence", "cost"}
+    assert first == second
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -55,7 +56,9 @@ def test_sorted_harness_rows_match_by_prompt_and_policy(tmp_path):
     [
         ('{"task": "qeue", "output": "a"}', "line 1: unknown task 'qeue'; did you mean 'queue'"),
         ('{"task": "vpc", "outputs": "a"}', "no 'output' column; the nearest is 'outputs'"),
-        ('{"task_id": "vpc", "output": "a"}', "no 'task' column; the nearest is 'task_id'"),
+        ('{"tasks": "vpc", "output": "a"}', "no 'task' column; the nearest is 'tasks'"),
+        ("task,task_id,output\nvpc,queue,a\n", "line 2: 'task' and 'task_id' name different tasks"),
+        ("task,model,output\nvpc,,a\nvpc,big,a\n", "line 2: 'model' is empty, though other rows have one"),
         ('\n{"task": "vpc", "output": null}', "line 2: no 'output'"),
         ('{"task": "vpc", "output": ["a"]}', "line 1: 'output' must be text"),
         ('{"task": "vpc", "output": "' + "x" * (limits.REPLY_BYTES + 1) + '"}', "over the limit of 4 MiB"),
@@ -76,3 +79,16 @@ def test_recorded_runs_match_iac_eval_in_both_formats():
     ids = [task.id for task in suite.tasks]
     assert [o.task for o in read_outputs(DATA / "recorded/direct-mistral-7b.jsonl", suite)] == ids
     assert [o.task for o in read_outputs(DATA / "recorded/harness-format-sample.csv", suite)] == ids[:40]
+
+
+def test_an_empty_reply_is_the_same_in_every_format(tmp_path, capsys):
+    book = openpyxl.Workbook()
+    for row in (["task_id", "output"], ["vpc", None], ["queue", "a"]):
+        book.active.append(row)
+    book.save(tmp_path / "out.xlsx")
+    expected = [("vpc", 0, ""), ("queue", 0, "a")]
+    assert [(each.task, each.sample, each.reply) for each in read_outputs(tmp_path / "out.xlsx", SUITE)] == expected
+    assert read(tmp_path, "task,output\nvpc,\nqueue,a") == read(tmp_path, "task,output\nvpc\nqueue,a") == expected
+    lines = '{"task": "A network", "task_id": "vpc", "output": ""}\n{"task": "queue", "output": "a"}'
+    assert read(tmp_path, lines, "out.jsonl") == expected
+    assert capsys.readouterr().err.count("1 of 2 replies are empty") == 4

@@ -2,7 +2,6 @@
 
 import io
 import re
-from pathlib import Path
 
 from matplotlib.figure import Figure
 
@@ -36,12 +35,10 @@ def as_svg(figure: Figure) -> str:
     return re.sub(random_id, lambda found: ids.setdefault(found[0], f"n{len(ids)}"), text.getvalue())
 
 
-def write_figures(comparison: Comparison, folder: Path) -> list[Path]:
-    folder.mkdir(parents=True, exist_ok=True)
-    written = []
+def figure_files(comparison: Comparison) -> dict[str, bytes]:
+    files = {}
     for name, figure in figures(comparison).items():
-        svg, pdf = folder / f"{name}.svg", folder / f"{name}.pdf"
-        svg.write_text(as_svg(figure), encoding="utf-8")
-        figure.savefig(pdf, metadata={"CreationDate": None})
-        written += [svg, pdf]
-    return written
+        files[f"{name}.svg"] = as_svg(figure).encode()
+        figure.savefig(pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
+        files[f"{name}.pdf"] = pdf.getvalue()
+    return files

@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 import refine
+from refine.cli.printing import echo
 from refine.cli.verify import command, describe
 from refine.errors import InputError
 from refine.task import Task
@@ -107,10 +108,11 @@ def test_values_that_cannot_be_used_are_refused(tmp_path, values, said):
         refine.verify(tmp_path, **values)
 
 
-def test_all_that_a_verdict_notes_is_shown_and_steers_no_terminal():
+def test_all_that_a_verdict_notes_is_shown_and_steers_no_terminal(capsys):
     notes = {"warnings": ("no \x1b[2Jtags",), "lifted_pins": ("aws 5",), "notices": ("backend",), "reading": "fence 2"}
     for outcome in ("pass", "fail"):
-        shown = describe(Verdict(outcome=outcome, diagnostics=(Diagnostic(summary="a\x07\rb"),), **notes))
+        echo(describe(Verdict(outcome=outcome, diagnostics=(Diagnostic(summary="a\x07\rb"),), **notes)))
+        shown = capsys.readouterr().out
         assert all(words in shown for words in ("Warnings:\n  no [2Jtags", "aws 5", "backend", "fence 2", "ab"))
 
 
