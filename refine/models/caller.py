@@ -3,18 +3,23 @@
 import threading
 import time
 from collections import Counter
+from dataclasses import replace
 
 import dspy
+import tenacity
 from dspy.lm15 import Request, Response
+from dspy.lm15 import Usage as Counted
 
 from refine.budgets import CHARACTERS_A_TOKEN
 from refine.console import notice
+from refine.errors import InputError
 from refine.models import faults, reading
 from refine.models.client import Clients
 from refine.models.prices import price_of
 from refine.models.purse import Charge, Purse
 from refine.models.settings import ModelSettings
 from refine.models.throttle import Throttle, Turn, backoff
+from refine.models.truncation import CutDetector
 from refine.models.usage import Usage
 
 _TRIES = 8
@@ -23,14 +28,21 @@ _TIMEOUTS = 3
 _FIRST_TRIES = 4
 _FIRST_SECONDS = 4
 _LONG_WAIT, _QUIET_SECONDS = 30, 300
+# OpenAI takes no lower limit on a reply.
+_PROBE_TOKENS = 16
+
+
+class _Overloaded(Exception):
+    """The call failed because of the others. It uses up no try, and the throttle says when it is sent again."""
 
 
 class Caller:
     """Any thread may use it. It is the only layer that retries."""
 
     def __init__(self, clients: Clients, settings: ModelSettings, throttle: Throttle, purse: Purse) -> None:
-        self._clients, self._throttle, self._model = clients, throttle, settings.model
+        self._clients, self._throttle, self._settings = clients, throttle, settings
         self._purse, self._price = purse, price_of(settings)
+        self._cuts = CutDetector(settings.model)
         self._closed = threading.Event()
         self._latest_reply_tokens = 0
         self._told_at = self._told_wait = float("-inf")
@@ -38,23 +50,51 @@ class Caller:
         self.answered = False
 
     def call(self, request: Request, size: int) -> tuple[Response, Usage]:
-        """`size` is the request's, in bytes. A 429 uses up no try, since waiting mends it."""
-        started, failures = time.monotonic(), Counter[str]()
-        while True:
-            try:
-                return self._try(request, size)
-            except dspy.LMError as error:
-                if faults.is_busy(error):
-                    continue
-                failures[faults.cause_of(error)] += 1
-                if not faults.is_transient(error) or self._gives_up(error, failures, time.monotonic() - started):
-                    raise
-                self._closed.wait(backoff(failures.total(), faults.asked_wait(error)))
+        """Returns only a reply to the whole prompt. `size` is the request's, in bytes."""
+        try:
+            response, usage = self._retried(request, size)
+        except dspy.LMError as error:
+            if request.config.max_tokens and faults.counts_the_reply(error) and self._count(request, size) is not None:
+                raise faults.reply_limit_too_high(error, self._settings) from None
+            raise
+        self._latest_reply_tokens = usage.output_tokens or self._latest_reply_tokens
+        if found := self._cuts.finding(request, response, lambda other: self._count(other, size) or Counted()):
+            raise faults.prompt_cut(found, self._settings)
+        return reading.storable(response), usage
 
     def close(self) -> None:
         self._closed.set()
         self._throttle.close()
         self._clients.close()
+
+    def _count(self, request: Request, size: int) -> Counted | None:
+        """Has the server count a prompt, or gives None if it refuses. The call is paid for, but is in no attempt."""
+        probe = replace(request, config=replace(request.config, max_tokens=_PROBE_TOKENS))
+        try:
+            return self._retried(probe, size + len(reading.prompt_of(probe).encode()))[0].usage
+        except (dspy.LMInvalidRequestError, InputError):
+            return None
+
+    def _retried(self, request: Request, size: int) -> tuple[Response, Usage]:
+        failures = Counter[str]()
+
+        def gives_up(state: tenacity.RetryCallState) -> bool:
+            error = _error_of(state)
+            return error is not None and self._gives_up(error, failures, state.seconds_since_start or 0)
+
+        def count(state: tenacity.RetryCallState) -> None:
+            if error := _error_of(state):
+                failures[faults.cause_of(error)] += 1
+
+        def wait(state: tenacity.RetryCallState) -> float:
+            return backoff(failures.total(), faults.asked_wait(error)) if (error := _error_of(state)) else 0
+
+        def sleep(seconds: float) -> None:
+            self._closed.wait(seconds)
+
+        mendable = tenacity.retry_if_exception(_may_pass)
+        retrying = tenacity.Retrying(retry=mendable, after=count, stop=gives_up, wait=wait, sleep=sleep, reraise=True)
+        return retrying(self._try, request, size)
 
     def _try(self, request: Request, size: int) -> tuple[Response, Usage]:
         # No token is shorter than a byte, and the request's own punctuation outweighs a chat template's.
@@ -68,16 +108,26 @@ class Caller:
                 response, usage = self._clients.send(request)
             except dspy.LMError as error:
                 if not faults.is_filter(error):
+                    if faults.cause_of(error) == "TIMEOUT":
+                        pay(Usage())  # The server may have done all the work, and may bill it.
                     self._slow_down(error, turn)
+                    if self._is_overloaded(error, turn):
+                        raise _Overloaded from None
                     raise
-                response, usage = reading.filtered(self._model), Usage(calls=int(faults.is_filtered_reply(error)))
+                response = reading.filtered(self._settings.model)
+                usage = Usage(calls=int(faults.is_filtered_reply(error)))
             if usage.calls:
                 pay(usage)
             self._throttle.answered(turn, usage.tokens)
         if not reading.is_filtered(response):
             reading.check(response)
-        self.answered, self._latest_reply_tokens = True, usage.output_tokens or self._latest_reply_tokens
-        return reading.storable(response), usage
+        self.answered = True
+        return response, usage
+
+    def _is_overloaded(self, error: dspy.LMError, turn: Turn) -> bool:
+        if faults.is_cache_full(error):
+            return turn.calls_at_once > 1
+        return self._throttle.was_queued(turn) if faults.cause_of(error) == "TIMEOUT" else faults.is_busy(error)
 
     def _gives_up(self, error: dspy.LMError, failures: Counter[str], seconds: float) -> bool:
         if failures["TIMEOUT"] >= _TIMEOUTS:
@@ -89,15 +139,32 @@ class Caller:
     def _slow_down(self, error: dspy.LMError, turn: Turn) -> None:
         """Before the turn ends, so that no other call slips in."""
         asked = faults.asked_wait(error)
+        is_crowded = faults.is_cache_full(error) or faults.cause_of(error) == "TIMEOUT"
+        if is_crowded:
+            self._throttle.crowded(turn)
         if faults.is_busy(error):
             seconds = self._throttle.refused(turn, asked)
         elif asked and faults.is_transient(error):
             seconds = self._throttle.pause(backoff(1, asked))
+        elif is_crowded and turn.calls_at_once > 1:
+            seconds = 0
         else:
             return
         with self._telling:
             now = time.monotonic()
             if now - self._told_at > _QUIET_SECONDS or seconds > max(_LONG_WAIT, 2 * self._told_wait):
                 self._told_at, self._told_wait = now, seconds
-                going_on = f"Waiting {seconds:,.1f} s; calls at once: {self._throttle.calls_at_once}"
-                notice(f"{self._model} is busy (HTTP {error.status}: {faults.said(error)}). {going_on}")
+                status = f"HTTP {error.status}: " if error.status else ""
+                going_on = f"Waiting {seconds:,.1f} s; calls at once" if seconds else "Calls at once"
+                busy = f"{self._settings.model} is busy ({status}{faults.said(error)})"
+                notice(f"{busy}. {going_on}: {self._throttle.calls_at_once}")
+
+
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error, _Overloaded) or (isinstance(error, dspy.LMError) and faults.is_transient(error))
+
+
+def _error_of(state: tenacity.RetryCallState) -> dspy.LMError | None:
+    """The error of the latest try, if it uses one up."""
+    error = state.outcome.exception() if state.outcome else None
+    return error if isinstance(error, dspy.LMError) else None

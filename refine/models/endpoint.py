@@ -4,18 +4,15 @@ import json
 from dataclasses import asdict, replace
 
 import dspy
-from dspy.clients.call_result import response_text
 from dspy.lm15 import Request, Response
 
 from refine.console import notice
-from refine.errors import SystemFault
+from refine.errors import InputError, SystemFault
 from refine.models import faults, reading, structured
 from refine.models.caller import Caller
 from refine.models.meter import Meter, Reply
 from refine.models.settings import ModelSettings
 from refine.reasoning import is_monologue, starts_in_reasoning, without_reasoning
-
-_MENDS = {reading.PROMPT_CUT: ". Give it a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH)"}
 
 
 class Endpoint:
@@ -46,20 +43,24 @@ class Endpoint:
             # Replayed, a reply that ignores its schema would stop the run even once the server is mended.
             if meter.replies and not kept and not (schema and structured.ignoring(response, schema)):
                 meter.replies.keep(serialized, raw, usage)
-        except SystemFault as fault:
+        except (InputError, SystemFault) as fault:
+            if isinstance(fault, faults.EndpointFault) and fault.cause == "PROMPT_CUT":
+                self._tell_once(fault.cause, str(fault))
             meter.fault = fault
             raise dspy.LMError(str(fault)) from None
         except dspy.LMError as error:
             if faults.is_overflow(error):
-                raise dspy.ContextWindowExceededError(model=self._settings.model) from None
+                words = faults.said(error)
+                self._tell_once("CONTEXT_OVERFLOW", f"a prompt was too long, which is scored as a failure ({words})")
+                raise dspy.ContextWindowExceededError(model=self._settings.model, message=words) from None
             meter.fault = faults.explain(error, self._settings, answered=self._caller.answered)
             if schema and structured.is_refusal(error, accepted_before=self._took_schema):
                 meter.fault = faults.explain_refusal(error, self._settings, meter.fault)
             raise dspy.LMError(str(meter.fault)) from None
-        notices += reading.notices(request, raw)
+        notices += reading.notices(raw)
         meter.add(usage, reply, notices)
         for message in notices:
-            self._tell_once(message, message + _MENDS.get(message, ""))
+            self._tell_once(message, message)
         if schema and not reading.is_filtered(response):
             self._took_schema = True
             if proof := structured.ignoring(response, schema):
@@ -75,7 +76,7 @@ class Endpoint:
 
     def _read(self, response: Response) -> tuple[Reply, list[str]]:
         """Where the chat template opens the reasoning, a reply that is cut in it has no mark at all."""
-        raw, reasoning, notices = response_text(response) or "", reading.reasoning_of(response), []
+        raw, reasoning, notices = reading.text_of(response), reading.reasoning_of(response), []
         text = without_reasoning(raw)
         if starts_in_reasoning(raw):
             self._template_opens_reasoning = True

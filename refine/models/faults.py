@@ -1,11 +1,12 @@
 """What a failed model call means: the user's mistake, a prompt that is refused, a busy server, or an outage."""
 
 import re
+import time
 from collections.abc import Iterator
+from email.utils import mktime_tz, parsedate_tz
 
 import dspy
 import httpx
-from dspy.clients._http import finite_seconds, retry_after_seconds
 
 from refine.errors import InputError, SystemFault
 from refine.models.settings import KEY_VARIABLE, ModelSettings
@@ -18,6 +19,12 @@ _OVERFLOW = re.compile(
     r"|reduce the length of the messages|exceeded model token limit",
     re.IGNORECASE,
 )
+# The slots of llama.cpp and LM Studio share one cache. When it fills, they fail requests that would fit alone.
+_FULL_CACHE = re.compile(r"context size has been exceeded|failed to find free space in the KV cache", re.IGNORECASE)
+# These are the words of vLLM and OpenAI for a limit on the reply that they cannot grant.
+_HIGH_REPLY_LIMIT = re.compile(r"max_(completion_)?tokens\W{0,2}(is too large|\d+ cannot be greater than)")
+_SIZES = re.compile(r"context length is (?P<context>\d+) tokens and your request has (?P<prompt>\d+) input")
+_REPLY_SHARE = re.compile(r"max_(new_|completion_)?tokens|output tokens|(in|for) the (completion|output)")
 _NO_SUCH_MODEL = re.compile(r"(invalid|unknown|not a valid) model|model\b.{0,200}\bnot (found|exist)", re.IGNORECASE)
 # Gemini's reasons to withhold a reply, and the codes of Gemini, Azure and OpenAI for a prompt that they block.
 _FILTERED_REPLY = {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"}
@@ -32,6 +39,7 @@ _WITHHELD = re.compile(r"Output (blocked by content filtering|data may contain i
 _TOO_LARGE = re.compile(r"request too large", re.IGNORECASE)
 _NO_QUOTA = re.compile(r"insufficient_quota|\blimit: 0\b(?!\.\d)|credit balance is too low")
 _RETRY_IN = re.compile(r"retry in (\d+(?:\.\d+)?)s")
+_NUMBER = re.compile(r"\d+(\.\d+)?")
 _EXCERPT = 500
 
 
@@ -50,7 +58,7 @@ def cause_of(error: dspy.LMError) -> str:
         return "CONNECTION"
     if isinstance(error, dspy.LMTimeoutError):
         return "TIMEOUT"
-    if isinstance(error, dspy.LMServerError):
+    if isinstance(error, dspy.LMServerError) or _is_5xx(error) or is_cache_full(error):
         return "SERVER_ERROR"
     is_unreadable = type(error) in (dspy.LMProviderError, dspy.LMUnexpectedError) and (error.status or 200) < 400
     return "BAD_RESPONSE" if is_unreadable else "REQUEST_REFUSED"
@@ -62,10 +70,29 @@ def is_unreachable(error: BaseException) -> bool:
     return any(isinstance(each, kinds) for each in _chain(error))
 
 
-def is_overflow(error: BaseException) -> bool:
+def is_overflow(error: dspy.LMError) -> bool:
+    """Whether the server refused the prompt as too long. That is scored, so a 5xx never counts, whatever it says."""
+    if _is_5xx(error) or is_cache_full(error) or is_reply_limit_too_high(error):
+        return False
     if isinstance(error, dspy.ContextWindowExceededError):
         return True
-    return isinstance(error, dspy.LMInvalidRequestError | dspy.LMServerError) and bool(_OVERFLOW.search(str(error)))
+    return isinstance(error, dspy.LMInvalidRequestError) and bool(_OVERFLOW.search(str(error)))
+
+
+def counts_the_reply(error: dspy.LMError) -> bool:
+    """Whether an overflow is of the prompt and the reply's limit together, so that the prompt alone may fit."""
+    return is_overflow(error) and bool(_REPLY_SHARE.search(error.message))
+
+
+def is_reply_limit_too_high(error: dspy.LMError) -> bool:
+    if _is_5xx(error) or not _HIGH_REPLY_LIMIT.search(error.message):
+        return False
+    sizes = _SIZES.search(error.message)
+    return not sizes or int(sizes["prompt"]) < int(sizes["context"])
+
+
+def is_cache_full(error: dspy.LMError) -> bool:
+    return bool(_FULL_CACHE.search(error.message))
 
 
 def is_filtered_reply(error: dspy.LMError) -> bool:
@@ -75,6 +102,8 @@ def is_filtered_reply(error: dspy.LMError) -> bool:
 
 
 def is_filter(error: dspy.LMError) -> bool:
+    if _is_5xx(error):
+        return False
     if error.status == 403:  # OpenRouter's, which would pass for a wrong key.
         return "requires moderation" in error.message
     if is_filtered_reply(error) or error.provider_code in _FILTERED_PROMPT:
@@ -88,7 +117,7 @@ def is_busy(error: dspy.LMError) -> bool:
 
 
 def is_transient(error: dspy.LMError) -> bool:
-    return cause_of(error) in ("CONNECTION", "TIMEOUT", "SERVER_ERROR", "BAD_RESPONSE") and not is_overflow(error)
+    return cause_of(error) in ("CONNECTION", "TIMEOUT", "SERVER_ERROR", "BAD_RESPONSE")
 
 
 def asked_wait(error: dspy.LMError) -> float | None:
@@ -97,10 +126,12 @@ def asked_wait(error: dspy.LMError) -> float | None:
         return float(error.retry_after)
     for each in _chain(error):
         headers = httpx.Headers(getattr(each, "litellm_response_headers", None))
-        if (milliseconds := finite_seconds(headers.get("retry-after-ms"))) is not None:
-            return float(milliseconds / 1000)
-        if (seconds := retry_after_seconds(headers.get("retry-after"))) is not None:
-            return float(seconds)
+        if _NUMBER.fullmatch(milliseconds := headers.get("retry-after-ms", "")):
+            return float(milliseconds) / 1000
+        if _NUMBER.fullmatch(after := headers.get("retry-after", "")):
+            return float(after)
+        if date := parsedate_tz(after):
+            return max(0, mktime_tz(date) - time.time())
     return float(found[1]) if (found := _RETRY_IN.search(error.message)) else None
 
 
@@ -119,6 +150,8 @@ def explain(error: dspy.LMError, settings: ModelSettings, *, answered: bool) -> 
     if error.status in (404, 405):
         hint = "; most servers' address ends in /v1" if settings.api_base and "/v1" not in where else ""
         return InputError(f"{where} does not serve {model} (HTTP {error.status}): {reason}{hint}")
+    if is_reply_limit_too_high(error):
+        return reply_limit_too_high(error, settings)
     if _has_no_quota(error):
         return InputError(f"{where} has no quota left for {model}: {reason}")
     if isinstance(error, dspy.LMConfigurationError | dspy.LMUnsupportedFeatureError):
@@ -126,7 +159,23 @@ def explain(error: dspy.LMError, settings: ModelSettings, *, answered: bool) -> 
     if is_unreachable(error) and not answered:
         return InputError(f"cannot reach {where} for {model}: {reason}")
     status = f" (HTTP {error.status})" if error.status else ""
-    return EndpointFault(f"{where} failed for {model}{status}: {reason}", cause_of(error))
+    hint = " Give the server a larger context, or lower --max-tokens" if is_cache_full(error) else ""
+    return EndpointFault(f"{where} failed for {model}{status}: {reason}{hint}", cause_of(error))
+
+
+def reply_limit_too_high(error: dspy.LMError, settings: ModelSettings) -> InputError:
+    return InputError(
+        f"{settings.api_base or 'the provider'} has no room for so long a reply of {settings.model} ({said(error)}); "
+        "lower --max-tokens, or give the server a larger context"
+    )
+
+
+def prompt_cut(finding: str, settings: ModelSettings) -> EndpointFault:
+    return EndpointFault(
+        f"{settings.api_base or 'the provider'} {finding}. "
+        f"Give {settings.model} a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH), and run the command again",
+        "PROMPT_CUT",
+    )
 
 
 def explain_refusal(error: dspy.LMError, settings: ModelSettings, otherwise: Exception) -> Exception:
@@ -149,6 +198,12 @@ def said(error: dspy.LMError) -> str:
     if len(message) >= _EXCERPT:
         message = message.rpartition(" ")[0]
     return one_line(message) or "no reason given"
+
+
+def _is_5xx(error: dspy.LMError) -> bool:
+    """The innermost status is the server's own. LiteLLM replaces it with one that it infers from the words."""
+    statuses = [getattr(each, "status_code", None) or getattr(each, "status", None) for each in _chain(error)]
+    return next((status >= 500 for status in reversed(statuses) if isinstance(status, int)), False)
 
 
 def _has_no_quota(error: dspy.LMError) -> bool:

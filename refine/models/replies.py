@@ -3,14 +3,30 @@
 import hashlib
 import json
 from collections import defaultdict, deque
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from dspy._vendor.lm15.serde import response_from_dict, response_to_dict
+from dspy import lm15
 from dspy.lm15 import Response
 
 from refine.durable import append_line, drop_torn_line, whole_lines
 from refine.models.usage import Usage
 from refine.values import Value, parse_stored
+
+_PARTS = {
+    "text": lm15.TextPart,
+    "thinking": lm15.ThinkingPart,
+    "refusal": lm15.RefusalPart,
+    "citation": lm15.CitationPart,
+    "data": lm15.DataPart,
+    "tool_call": lm15.ToolCallPart,
+    "image": lm15.ImagePart,
+    "audio": lm15.AudioPart,
+    "video": lm15.VideoPart,
+    "document": lm15.DocumentPart,
+    "binary": lm15.BinaryPart,
+}
 
 
 class _Kept(Value):
@@ -37,11 +53,36 @@ class Replies:
             kept = self._kept[self._digest(request)].popleft()
         except IndexError:
             return None
-        return response_from_dict(json.loads(kept.response)), kept.usage
+        return _response(json.loads(kept.response)), kept.usage
 
     def keep(self, request: bytes, response: Response, usage: Usage) -> None:
-        kept = _Kept(request=self._digest(request), response=json.dumps(response_to_dict(response)), usage=usage)
+        kept = _Kept(request=self._digest(request), response=json.dumps(asdict(response), default=str), usage=usage)
         append_line(self._file, kept.model_dump_json())
 
     def _digest(self, request: bytes) -> str:
         return hashlib.sha256(self._scope + request).hexdigest()
+
+
+def _response(fields: dict[str, Any]) -> Response:
+    """DSPy has no public reader for a response. Fields that are missing take their defaults."""
+    message = fields["message"]
+    parts = tuple(_PARTS[part.pop("type")](**part | _continuation(part)) for part in message["parts"])
+    return Response(
+        id=fields.get("id"),
+        model=fields["model"],
+        message=lm15.Message(message["role"], parts, **_continuation(message)),
+        finish_reason=fields["finish_reason"],
+        usage=lm15.Usage(**fields.get("usage", {})),
+        logprobs=tuple(map(_logprob, fields.get("logprobs") or ())) or None,
+        logprobs_complete=fields.get("logprobs_complete", True),
+        adaptations=tuple(lm15.Adaptation(**each) for each in fields.get("adaptations", ())),
+    )
+
+
+def _continuation(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"continuation": tuple(lm15.ContinuationState(**each) for each in fields.get("continuation", ()))}
+
+
+def _logprob(fields: dict[str, Any]) -> lm15.TokenLogprob:
+    top = tuple(lm15.TopLogprob(**each) for each in fields.get("top", ()))
+    return lm15.TokenLogprob(**fields | {"top": top})

@@ -28,17 +28,22 @@ class Turn:
     booking: Booking
     cuts: int
     """How often the limit had been cut when the call started. Only a later call says anything of the new limit."""
+    number: int
+    """Its place in the order in which calls started."""
+    calls_ahead: int
+    calls_at_once: int
 
 
 class Throttle:
-    """Shared by all threads of an endpoint. A burst of 429s halves the calls at once, and replies raise them again."""
+    """Shared by all threads of an endpoint. An overloaded server halves the calls at once, and replies raise them."""
 
     def __init__(self, concurrency: int, pace: Pace) -> None:
         self._most, self._limit = concurrency, float(concurrency)
         self._allowance = Allowance(pace)
         self._running = self._cuts = self._cuts_in_a_row = 0
+        self._started = self._latest_answered = 0
         self._paused_until = float("-inf")
-        self._is_closed = False
+        self._is_closed = self._was_crowded = False
         self._changed = threading.Condition()
         self._head = threading.Lock()
 
@@ -54,8 +59,9 @@ class Throttle:
                 self._changed.wait(min(seconds, DAY))
             if self._is_closed:
                 raise dspy.LMError("the run has stopped")
-            self._running += 1
-            turn = Turn(self._allowance.book(tokens, time.monotonic()), self._cuts)
+            booking = self._allowance.book(tokens, time.monotonic())
+            turn = Turn(booking, self._cuts, self._started, self._running, self.calls_at_once)
+            self._running, self._started = self._running + 1, self._started + 1
         try:
             yield turn
         finally:
@@ -67,9 +73,23 @@ class Throttle:
         with self._changed:
             if tokens is not None:
                 turn.booking.tokens = tokens
+            self._latest_answered = max(self._latest_answered, turn.number)
             if turn.cuts == self._cuts:
                 self._cuts_in_a_row = 0
-                self._limit = min(self._most, self._limit + max(1 / self._limit, _LEAST_GROWTH))
+                # One call too many costs a moment if it is refused, but minutes if it times out.
+                growth = _LEAST_GROWTH if self._was_crowded else max(1 / self._limit, _LEAST_GROWTH)
+                self._limit = min(self._most, self._limit + growth)
+
+    def crowded(self, turn: Turn) -> None:
+        """For a time-out or a full cache, which the other calls may have caused."""
+        with self._changed:
+            self._was_crowded = True
+            if turn.cuts == self._cuts:
+                self._cuts, self._limit = self._cuts + 1, max(1, self._limit / 2)
+
+    def was_queued(self, turn: Turn) -> bool:
+        """Whether the call may have waited in the server: others were ahead of it, and no later one was answered."""
+        return turn.calls_ahead > 0 and self._latest_answered < turn.number
 
     def refused(self, turn: Turn, asked: float | None) -> float:
         """For a 429. Returns the seconds for which no call starts."""

@@ -8,9 +8,11 @@ import pytest
 from refine import limits
 from refine.errors import InputError
 from refine.models import caller, reading
+from refine.models.client import Clients
 from refine.models.connection import connect
 from refine.models.meter import Meter
 from refine.models.pace import Pace
+from refine.models.purse import Limits, OutOfBudget, Purse
 from refine.models.replies import Replies
 from refine.models.settings import ModelSettings
 from tests.scripted import Fault, Hang, Reply, Reset, Trickle
@@ -60,6 +62,11 @@ def ask(model, reply, *, prompt="hello", timeout=60, meter=None, warm=True, **se
         (body(200, {"choices": [], "usage": {"prompt_tokens": 1}}), "BAD_RESPONSE", 8),
         (Fault(429, "Request too large for gpt-4o on tokens per min (TPM)"), "RATE_LIMIT", 1),
         (Fault(400), "REQUEST_REFUSED", 1),
+        (Fault(500, "Context size has been exceeded."), "SERVER_ERROR", 8),
+        (Fault(500, "Too long", code="context_length_exceeded"), "SERVER_ERROR", 8),
+        (Fault(503, "The filter is down", code="content_filter"), "SERVER_ERROR", 8),
+        (completion(None, content=""), "BAD_RESPONSE", 8),
+        (completion(None, {"prompt_tokens": 9, "completion_tokens": 0}, content=""), "BAD_RESPONSE", 8),
     ],
 )
 def test_each_fault_has_its_own_cause(model, reply, cause, tries):
@@ -197,31 +204,78 @@ def test_a_huge_reply_is_not_kept_whole(model, monkeypatch):
     assert (len(text), meter.notices) == (101, [reading.REPLY_CUT])
 
 
-def test_a_cut_prompt_is_said_once_aloud(model, capsys):
-    model.script = lambda request: completion(content="done", usage={"prompt_tokens": 300, "completion_tokens": 1})
-    meters = [Meter(), Meter(), Meter()]
-    with connect(ModelSettings(**model.settings), 1) as connection:
-        for meter, words in zip(meters, (1000, 300, 1000), strict=True):
-            with dspy.context(refine_meter=meter):
-                connection.lm("word " * words)
-    assert [meter.notices for meter in meters] == [[reading.PROMPT_CUT], [], [reading.PROMPT_CUT]]
-    assert capsys.readouterr().err.count("may have cut") == 1
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "together_ai"])
+def test_a_5xx_is_not_scored_whatever_it_says(model, provider):
+    meter, model.script = Meter(), lambda request: Fault(500, "This model's maximum context length is 8 tokens")
+    settings = ModelSettings(model=f"{provider}/x", api_base=model.url)
+    with connect(settings, 1) as connection, dspy.context(refine_meter=meter), pytest.raises(dspy.LMError):
+        connection.lm("hello")
+    assert meter.fault.cause == "SERVER_ERROR"
+    assert "maximum context length is 8" in str(meter.fault)
+
+
+def test_an_empty_reply_that_the_model_ended_is_its_answer(model):
+    meter, _ = ask(model, completion("stop", {"prompt_tokens": 9, "completion_tokens": 0}, content=""))
+    assert (meter.fault, meter.usage.calls, len(model.requests)) == (None, 1, 1)
+
+
+def test_the_servers_words_are_kept(model):
+    meter, error = ask(model, Fault(400, "request (300 tokens) exceeds the available context size (256 tokens)"))
+    assert "(300 tokens)" in str(error)
+    choice = {"message": {"content": "half"}, "finish_reason": "error", "error": {"message": "The GPU fell off"}}
+    meter, _ = ask(model, body(200, {"choices": [choice]}))
+    assert "The GPU fell off" in str(meter.fault)
 
 
 @pytest.mark.parametrize(
-    ("prompt", "counted", "cached", "is_cut"),
+    "words",
     [
-        ("word " * 1000, 40, 960, False),
-        ("word " * 1000, 0, None, False),
-        (f"{' ' * 80}x = 1\n" * 300, 1500, None, False),
-        ("aws_s3_bucket_versioning " * 2048, 2048, None, False),
-        ("aws_s3_bucket_versioning " * 1000, 4096, None, True),
-        ("word " * 4000, 4096, None, False),
+        "'max_tokens' or 'max_completion_tokens' is too large: {reply}. This model's maximum context length is 100 "
+        "tokens and your request has {prompt} input tokens ({reply} > 100 - {prompt}).",
+        "This model's maximum context length is 100 tokens. However, you requested {total} tokens ({prompt} in the "
+        "messages, {reply} in the completion). Please reduce the length of the messages or completion.",
+        "This model's maximum context length is 100 tokens. However, you requested {reply} output tokens and your "
+        "prompt contains at least 11 input tokens, for a total of at least 101 tokens.",
     ],
-    ids=["cached", "uncounted", "indented", "counted in words", "ends on a context", "just fits"],
 )
-def test_only_a_count_that_cannot_be_whole_is_a_cut(prompt, counted, cached, is_cut):
-    assert reading.was_prompt_cut(prompt, counted, cached) == is_cut
+@pytest.mark.parametrize(("prompt", "is_the_setting"), [(20, True), (120, False)])
+def test_a_reply_limit_without_room_is_bad_input_and_a_long_prompt_is_not(model, words, prompt, is_the_setting):
+    def vllm(request):
+        reply = request.body["max_tokens"]
+        return (
+            Fault(400, words.format(prompt=prompt, reply=reply, total=prompt + reply)) if prompt + reply > 100 else "a"
+        )
+
+    meter, model.script = Meter(), vllm
+    settings = ModelSettings(**model.settings, max_tokens=90)
+    with connect(settings, 1) as connection, dspy.context(refine_meter=meter), pytest.raises(dspy.LMError) as raised:
+        connection.lm("word " * prompt)
+    if is_the_setting:
+        assert isinstance(meter.fault, InputError)
+        assert "--max-tokens" in str(meter.fault)
+        assert "maximum context length is 100" in str(meter.fault)
+    else:
+        assert (meter.fault, raised.type) == (None, dspy.ContextWindowExceededError)
+
+
+def test_an_input_error_of_the_client_is_kept_on_the_meter(model, monkeypatch):
+    def refuse(self, request):
+        raise InputError("the server refuses --top-p")
+
+    monkeypatch.setattr(Clients, "send", refuse)
+    meter, error = ask(model, "unused", warm=False)
+    assert (type(meter.fault), str(meter.fault)) == (InputError, "the server refuses --top-p")
+    assert isinstance(error, dspy.LMError)
+
+
+def test_a_call_that_timed_out_counts_toward_the_limits(model):
+    meter, purse, model.script = Meter(), Purse(Limits(token_budget=25_000)), lambda request: Hang()
+    settings = ModelSettings(**model.settings, max_tokens=10_000)
+    with connect(settings, 1, purse, Pace(timeout=0.1)) as connection, dspy.context(refine_meter=meter):
+        with pytest.raises(dspy.LMError):
+            connection.lm("hello")
+        assert isinstance(meter.fault, OutOfBudget)
+    assert 20_000 < purse.spent.tokens <= 25_000
 
 
 def test_a_misspelt_provider_is_refused_before_any_call():

@@ -3,9 +3,8 @@
 import pytest
 
 import refine
-from refine.cli.ending import conclude
-from refine.models import reading
 from tests.models.test_endpoint_faults import completion
+from tests.models.test_truncation import ollama
 from tests.queues import GOOD, records, task_of
 from tests.scripted import Fault, Reply
 
@@ -36,12 +35,13 @@ def test_odd_replies_are_scored_under_their_own_names_and_a_resume_may_change_th
         run(rpm=0)
 
 
-def test_the_table_counts_cut_prompts(run, model, tmp_path, monkeypatch, capsys):
+def test_a_cut_prompt_is_an_error_that_a_resume_mends(run, model, tmp_path, monkeypatch):
     monkeypatch.setenv("REFINE_MLFLOW", "off")
     prompt = tmp_path / "queues/a/prompt.md"
     prompt.write_text(prompt.read_text() + " Please." * 1000)
-    model.script = lambda request: completion(content=GOOD, usage={"prompt_tokens": 300, "completion_tokens": 9})
-    summary = run(limit=2)
-    assert summary.arms[0].notices == {reading.PROMPT_CUT: 1}
-    conclude(summary, as_json=False)
-    assert "in 1 attempt, the server counted far fewer" in capsys.readouterr().out
+    model.script = ollama(context=2048, reply=GOOD)
+    made = {record["task"]: record for record in records(run(limit=2).folder)}
+    assert (made["a"]["outcome"], made["a"]["cause"], made["b"]["outcome"]) == ("error", "PROMPT_CUT", "pass")
+    assert "OLLAMA_CONTEXT_LENGTH" in made["a"]["error"]
+    model.script = ollama(context=8192, reply=GOOD)
+    assert run(limit=2).arms[0].passed == 2

@@ -1,7 +1,7 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from email.utils import formatdate
 
 import dspy
@@ -14,7 +14,7 @@ from refine.models.connection import connect
 from refine.models.pace import Allowance, Pace
 from refine.models.settings import ModelSettings
 from refine.models.throttle import Throttle
-from tests.scripted import Fault
+from tests.scripted import Fault, Hang
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)
@@ -90,3 +90,42 @@ def test_more_calls_at_once_than_dspys_pool_has_connections(model, name):
     model.script = lambda request: str(everyone.wait())
     with connect(ModelSettings(model=name, api_base=model.url), 128) as connection, ThreadPoolExecutor(128) as pool:
         assert len({reply for (reply,) in pool.map(connection.lm, ["hello"] * 128)}) == 128
+
+
+@pytest.mark.parametrize("fault", [Fault(500, "Context size has been exceeded."), Hang()], ids=["full cache", "queue"])
+def test_a_server_that_has_room_for_one_call_answers_them_all(model, monkeypatch, fault):
+    """Every call beside another fails, however often it is tried."""
+    running, turn = [], Throttle.turn
+
+    @contextmanager
+    def watched(self, tokens):
+        with turn(self, tokens) as mine:
+            running.append(mine)
+            try:
+                yield mine
+            finally:
+                running.remove(mine)
+
+    monkeypatch.setattr(Throttle, "turn", watched)
+    everyone = threading.Barrier(8, timeout=60)
+
+    def script(request):
+        if len(model.requests) <= 8:
+            everyone.wait()
+            return fault
+        return "done" if len(running) == 1 else fault
+
+    model.script = script
+    with connect(ModelSettings(**model.settings), 8, pace=Pace(timeout=1)) as connection, ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(connection.lm, ["hello"] * 8)) == [["done"]] * 8
+
+
+def test_a_time_out_halves_the_calls_and_only_a_call_that_was_not_overtaken_was_queued():
+    gate = Throttle(8, Pace())
+    with ExitStack() as burst:
+        first, slow, quick, last = [burst.enter_context(gate.turn(1)) for _ in range(4)]
+        gate.answered(quick, 1)
+        for turn in (first, slow, last):
+            gate.crowded(turn)
+        assert [gate.was_queued(turn) for turn in (first, slow, last)] == [False, False, True]
+    assert gate.calls_at_once == 4
