@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _CREDENTIAL_HEADER = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|AUTH|COOKIE", re.IGNORECASE)
-_SHORTEST_SECRET = 6
+_KEY_VARIABLE = re.compile(r"API_(KEY|TOKEN)$|(AUTH|AD|HF|SESSION)_TOKEN$|BEARER_TOKEN|^AWS_ACCESS_KEY_ID$")
+_SHORTEST_SECRET, _SHORTEST_KEY, _LONGEST_WORD, _LONG_VALUE = 6, 8, 14, 20
 _LINE_LIMIT = 400
 
 # Each header value that this process has sent, and whether its header's name marks it as a credential.
@@ -23,7 +24,19 @@ def hide(value: str, header: str) -> None:
 def redacted(text: str) -> str:
     """The text without the environment's secrets, the values of headers, or the user and password of any URL."""
     secrets = [value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)]
-    return re.sub(r"(?<=://)[^/\s]+@", "", _without(text, [*secrets, *_header_values]))
+    return re.sub(r"(?<=://)[^/\s\"]+@", "", _without(text, [*secrets, *_header_values]))
+
+
+def without_keys(reply: str) -> str:
+    """A model's reply without the keys that a server may have echoed.
+
+    Changing a reply can change its verdict, so a value that could be an ordinary word of a program stays: a placeholder
+    key such as `ollama`, or a header's `us-east-1`.
+    """
+    keys = [value.strip() for name, value in os.environ.items() if _KEY_VARIABLE.search(name)]
+    keys += [value for value, is_credential in _header_values.copy().items() if is_credential]
+    unlike_words = [key for key in keys if len(key) >= (_LONGEST_WORD if key.isalpha() else _SHORTEST_KEY)]
+    return _without(reply, [*unlike_words, *(value for value in _header_values.copy() if len(value) >= _LONG_VALUE)])
 
 
 def _without(text: str, secrets: Iterable[str]) -> str:

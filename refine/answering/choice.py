@@ -56,7 +56,7 @@ def other_model(answers: str | None) -> ModelSettings | None:
     for key in settings.keys() - ModelSettings.model_fields:
         raise unknown("setting of --answers", key, ModelSettings.model_fields)
     try:
-        return ModelSettings.model_validate({"temperature": 0, **settings})
+        return ModelSettings.model_validate(settings)
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"--answers: {problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}") from None

@@ -3,10 +3,10 @@
 import re
 
 import dspy
-from dspy.lm15 import Config, Message, Request
+from dspy.lm15 import Message, Request
 
 from refine.answering.dialogue import Answer, Question
-from refine.errors import SystemFault
+from refine.errors import InputError, SystemFault
 from refine.models.meter import Meter
 from refine.task import Task
 
@@ -21,13 +21,14 @@ _AGAIN = "Answer with one word: yes or no."
 def model_respondent(task: Task, lm: dspy.LM, meter: Meter, question: Question) -> tuple[Answer, None]:
     """The meter is its own, so its calls are not the arm's. They reach no trace and no optimizer."""
     messages = [Message.user(question.text)]
-    config = Config(max_tokens=lm.kwargs.get("max_tokens"), temperature=lm.kwargs.get("temperature"))
     for _ in range(2):
-        request = Request(lm.model, tuple(messages), _INSTRUCTIONS.format(reference=task.reference), config=config)
+        request = Request(lm.model, tuple(messages), _INSTRUCTIONS.format(reference=task.reference))
         try:
             with dspy.context(refine_meter=meter, callbacks=[], disable_history=True):
                 reply = lm(request).text or ""
         except dspy.LMError as error:
+            if isinstance(meter.fault, InputError):  # A refused key or setting would fail every other question too.
+                raise meter.fault from None
             # The server's words may quote the reference, and the strategy could read an exception.
             raise SystemFault(f"the model that answers failed: {type(error).__name__}") from None
         if answer := yes_or_no(reply):

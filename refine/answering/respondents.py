@@ -55,7 +55,8 @@ class Respondents:
             if answers not in self._models and (settings := other_model(answers)):
                 model = ModelEntry(**dict(settings))
                 connection = connect(model.settings, model.calls_at_once, self._purse)
-                self._models[answers] = self._running.enter_context(connection).lm
+                lm = self._running.enter_context(connection).lm
+                self._models[answers] = lm.copy(temperature=0) if model.temperature is None else lm
             return self._models.get(answers)
 
     def close(self) -> None:

@@ -3,40 +3,41 @@
 import queue
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import dspy
 from dspy.lm15 import Request, Response
 
+from refine.models.engines import Engine
 from refine.models.usage import Usage
+from refine.redaction import without_keys
 
 
-class Client(dspy.LM):
+class Client:
     """Serves one call at a time, so that closing it ends that call and no other."""
 
-    def send(self, request: Request) -> tuple[Response, Usage]:
-        # DSPy reports a call's price only to its history.
-        history: list[dict[str, Any]] = []
-        started = time.monotonic()
-        with dspy.context(callbacks=[], usage_tracker=None, disable_history=False, refine_history=history):
-            response = self(replace(request, model=self.model))
-        return response, Usage(
+    def __init__(self, model: str, engine: Engine) -> None:
+        self._engine = engine
+        # An LM turns the errors of either engine into DSPy's own.
+        self._lm = dspy.LM(model, engine=engine, model_type="chat", cache=False, num_retries=0)
+
+    def send(self, request: Request, headers: Mapping[str, str]) -> tuple[Response, Usage]:
+        request, started = replace(request, model=self._lm.model), time.monotonic()
+        self._engine.headers = headers
+        with dspy.context(callbacks=[], usage_tracker=None, disable_history=True):
+            response = self._lm(request)
+        return _without_keys(response), Usage(
             calls=1,
             input_tokens=response.usage.input_tokens,
             output_tokens=response.usage.output_tokens,
-            cost=history[0]["cost"] or None,  # LiteLLM reports 0 where it has no price.
+            cost=self._engine.cost(request, response) or None,  # LiteLLM reports 0 where it has no price.
             seconds=time.monotonic() - started,
         )
 
-    def update_history(self, entry: dict[str, Any]) -> None:
-        dspy.settings.refine_history.append(entry)
-
     def hang_up(self) -> None:
-        self.close()
-        if not isinstance(self.engine, str):  # DSPy closes only the engines that it made.
-            self.engine.config.transport.close()
+        self._engine.close()
 
 
 class Clients:
@@ -47,6 +48,9 @@ class Clients:
         self._idle = [new()]  # Bad settings show now.
 
     def send(self, request: Request) -> tuple[Response, Usage]:
+        return self.send_with(request, {})
+
+    def send_with(self, request: Request, headers: Mapping[str, str]) -> tuple[Response, Usage]:
         """The libraries time only the wait for the next byte, so the call gets a thread that can be left behind."""
         try:
             client = self._idle.pop()
@@ -56,7 +60,7 @@ class Clients:
 
         def call() -> None:
             try:
-                ended.put(client.send(request))
+                ended.put(client.send(request, headers))
             except BaseException as error:
                 ended.put(error)
 
@@ -76,3 +80,23 @@ class Clients:
         idle, self._idle = self._idle, []
         for client in idle:
             client.hang_up()
+
+
+def _without_keys(response: Response) -> Response:
+    """Only the raw body, which is never stored, keeps a key that the server echoed."""
+
+    parts = tuple(_cleaned_part(part) for part in response.message.parts)
+    message = replace(response.message, parts=parts)
+    return replace(response, id=_cleaned(response.id), model=_cleaned(response.model), message=message)
+
+
+def _cleaned_part(part: Any) -> Any:
+    return replace(part, **{name: _cleaned(getattr(part, name)) for name in ("text", "input") if hasattr(part, name)})
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _cleaned(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(each) for each in value]
+    return without_keys(value) if isinstance(value, str) else value

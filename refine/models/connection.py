@@ -1,7 +1,7 @@
 """From model settings to a `dspy.LM`: the route, the key, and the embedded server if one is asked for."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -10,10 +10,11 @@ import dspy
 from refine.errors import InputError
 from refine.models import routes
 from refine.models.caller import Caller
-from refine.models.client import Clients
 from refine.models.endpoint import Endpoint
+from refine.models.lm import ConfiguredLM
 from refine.models.pace import Pace
 from refine.models.purse import Purse
+from refine.models.refusals import AdaptingClients
 from refine.models.settings import ModelSettings
 from refine.models.throttle import Throttle
 from refine.redaction import one_line
@@ -28,9 +29,17 @@ class Connection:
 
 @contextmanager
 def connect(
-    settings: ModelSettings, concurrency: int, purse: Purse | None = None, pace: Pace | None = None
+    settings: ModelSettings,
+    concurrency: int,
+    purse: Purse | None = None,
+    pace: Pace | None = None,
+    *,
+    defaults: Collection[str] = (),
 ) -> Iterator[Connection]:
-    """Sends nothing: a wrong provider shows now, and a wrong name, address or key at the first call."""
+    """Sends nothing: a wrong provider shows now, and a wrong name, address or key at the first call.
+
+    `defaults` names the settings that refine chose for the user. They give way if the server refuses them.
+    """
     # Cut replies are counted in the records; DSPy would also warn of each one.
     logging.getLogger("dspy.clients.lm").setLevel(logging.ERROR)
     with ExitStack() as stack:
@@ -47,16 +56,10 @@ def connect(
                 route = routes.compatible(server.model, server.api_base, server.api_key, pace.timeout)
             else:
                 route = routes.route_to(settings, pace.timeout)
-            caller = Caller(Clients(route, pace.timeout), settings, Throttle(concurrency, pace), purse or Purse())
+            clients = AdaptingClients(route, pace.timeout, settings)
+            caller = Caller(clients, settings, Throttle(concurrency, pace), purse or Purse())
             endpoint = Endpoint(caller, settings)
-            lm = dspy.LM(
-                settings.model,
-                engine=endpoint,
-                temperature=settings.temperature,
-                max_tokens=settings.max_tokens,
-                cache=False,
-                num_retries=0,
-            )
+            lm = ConfiguredLM(settings, endpoint, defaults)
         except (ValueError, dspy.LMError, dspy.lm15.LM15Error) as error:
             raise InputError(f"cannot use the model {settings.model!r}: {one_line(error)}") from None
         stack.callback(endpoint.close)

@@ -3,18 +3,25 @@
 import difflib
 import os
 import re
-from collections.abc import Callable
-from importlib.util import find_spec
-from pathlib import Path
+from collections.abc import Callable, Iterable
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx
-from dspy.clients.backend_selection import select_backend
-from dspy.clients.engines.lm15_engine import LM15Engine
-from dspy.lm15 import RouterConfig
+from dspy.clients.engines import LM15Engine
+from dspy.lm15 import (
+    Message,
+    Request,
+    RouterConfig,
+    Timeouts,
+    UnknownModelError,
+    UnsupportedFeatureError,
+    registered_providers,
+)
 
 from refine.errors import InputError
 from refine.models.client import Client
+from refine.models.engines import LiteLLM, NativeEngine
 from refine.models.settings import KEY_VARIABLE, ModelSettings
 from refine.models.wire import Wire
 
@@ -29,28 +36,50 @@ _ADDRESS_VARIABLES = {
     "bedrock": ("AWS_BEDROCK_RUNTIME_ENDPOINT",),
     "ollama_chat": ("OLLAMA_API_BASE",),
 }
+# Without these, DSPy's client would search the machine for a login, and ask a cloud's metadata address.
+_KEY_VARIABLES = {"azure": ("AZURE_OPENAI_API_KEY", "AZURE_API_KEY"), "xai": ("XAI_API_KEY",)}
+# By convention their addresses are given without the /v1 that DSPy's client needs.
+_GIVEN_WITHOUT_V1 = ("anthropic", "ollama")
 
 
 def route_to(settings: ModelSettings, timeout: float) -> Route:
-    options: dict[str, Any]
-    if settings.api_base is None:
-        # OpenAI's default API takes no seed, and the servers that its address variables point to rarely speak it.
-        chat = settings.seed is not None or "OPENAI_BASE_URL" in os.environ or "OPENAI_API_BASE" in os.environ
-        options = {"model_type": "chat" if chat else "auto"}
+    model, api_base = settings.model, settings.api_base
+    if api_base is None:
+        address, key = _address_variable(model), _first_set(_KEY_VARIABLES.get(_provider_of(model), ()))
     else:
         # With no key at all, the libraries would send the provider's own key to this other address.
-        key = os.environ.get(KEY_VARIABLE, "").strip() or "none"
-        if settings.model.startswith("openai/") or "/" not in settings.model:
-            return compatible(settings.model.removeprefix("openai/"), settings.api_base, key, timeout)
-        options = {"model_type": "chat", "api_base": settings.api_base, "api_key": key}
-    waits = httpx.Timeout(timeout + _GRACE_SECONDS, connect=_CONNECT_SECONDS)
+        address, key = api_base, _first_set([KEY_VARIABLE]) or "none"
+        if model.startswith("openai/") or "/" not in model:
+            return compatible(model.removeprefix("openai/"), api_base, key, timeout)
+    # The servers that OpenAI's address variables point to rarely speak its default API.
+    chat = api_base is not None or (address is not None and _provider_of(model) == "openai")
+    if not (provider := _native_provider(model, chat=chat)):
+        _check_provider(model)
+        options = {name: value for name, value in (("api_base", address), ("api_key", key)) if value}
+        waits = httpx.Timeout(timeout + _GRACE_SECONDS, connect=_CONNECT_SECONDS)
+        return lambda: Client(model, LiteLLM(**options, timeout=waits))
+    if address and provider in _GIVEN_WITHOUT_V1 and not (api_base and urlsplit(api_base).path):
+        address = address.rstrip("/").removesuffix("/messages").removesuffix("/v1") + "/v1"
+    providers = {provider, _native_provider(model, chat=True) or provider}
+    config = _config(
+        api_keys=dict.fromkeys(providers, key) if key else None,
+        base_urls=dict.fromkeys(providers, address) if address else None,
+    )
+    return lambda: Client(model, NativeEngine(config, _wire(timeout, any_server=False), chat=chat, priced=True))
 
-    def client() -> Client:
-        return Client(settings.model, **options, cache=False, num_retries=0, timeout=waits)
 
-    if not select_backend(client()).native:
-        _check_provider(settings.model)
-    return client
+def compatible(name: str, api_base: str, api_key: str, timeout: float) -> Route:
+    # The vLLM route sends `max_tokens`, which every such server honours.
+    model, config = f"hosted_vllm/{name}", _config(api_keys={"vllm": api_key}, base_urls={"vllm": api_base})
+    return lambda: Client(model, NativeEngine(config, _wire(timeout, any_server=True), chat=True, priced=False))
+
+
+def reply_limit(model: str) -> int | None:
+    """For Claude on Bedrock, the limit that Anthropic's own route sends. Bedrock would stop at 4,096 tokens."""
+    if _provider_of(model) != "bedrock" or not (name := re.search(r"claude-[\w.-]+", model)):
+        return None
+    changes = LM15Engine(_config(env={})).plan(Request(f"anthropic/{name[0]}", (Message.user("."),)))
+    return next((int(change.applied) for change in changes if change.field == "config.max_tokens"), None)
 
 
 def address_of(settings: ModelSettings) -> str | None:
@@ -64,37 +93,45 @@ def address_of(settings: ModelSettings) -> str | None:
 
 
 def _provider_of(model: str) -> str:
-    return model.partition("/")[0] if "/" in model else "openai"
+    if "/" in model:
+        return model.partition("/")[0]
+    return (_native_provider(model, chat=False) or "openai").removesuffix("-chat")
+
+
+def _native_provider(model: str, *, chat: bool) -> str | None:
+    """The provider's name in DSPy's own client, or None if only LiteLLM can reach the model."""
+    try:
+        return str(LM15Engine(_config(env={}), model_type="chat" if chat else "auto").resolve(model).provider)
+    except (UnknownModelError, UnsupportedFeatureError):
+        return None
+
+
+def _config(**settings: Any) -> RouterConfig:
+    return RouterConfig(providers=tuple(each.definition for each in registered_providers()), **settings)
+
+
+def _wire(timeout: float, *, any_server: bool) -> Wire:
+    wait = timeout + _GRACE_SECONDS
+    return Wire(Timeouts(connect=_CONNECT_SECONDS, read=wait, write=wait), any_server=any_server)
 
 
 def _address_variable(model: str) -> str | None:
     provider = _provider_of(model)
     names = [f"{provider.upper()}_API_BASE", f"{provider.upper()}_BASE_URL", *_ADDRESS_VARIABLES.get(provider, ())]
-    return next(filter(None, (os.environ.get(name, "").strip() for name in names)), None)
+    return _first_set(names)
 
 
-def compatible(name: str, api_base: str, api_key: str, timeout: float) -> Route:
-    # The vLLM route sends `max_tokens`, which every such server honours, and does not apply OpenAI's prices.
-    model, wait = f"hosted_vllm/{name}", timeout + _GRACE_SECONDS
-    provider = LM15Engine(RouterConfig(env={})).resolve(model).provider
-
-    def client() -> Client:
-        wire = Wire(connect_timeout=_CONNECT_SECONDS, read_timeout=wait, write_timeout=wait)
-        config = RouterConfig(api_keys={provider: api_key}, base_urls={provider: api_base}, transport=wire)
-        return Client(model, engine=LM15Engine(config), model_type="chat", cache=False, num_retries=0)
-
-    return client
+def _first_set(variables: Iterable[str]) -> str | None:
+    return next(filter(None, (os.environ.get(name, "").strip() for name in variables)), None)
 
 
 def _check_provider(model: str) -> None:
-    """LiteLLM takes seconds to import, so its providers' names are read from its files."""
-    spec = find_spec("litellm")
-    assert spec is not None
-    assert spec.origin is not None
-    root = Path(spec.origin).parent
-    listed = (root / "types/utils.py").read_text("utf-8").partition("class LlmProviders(")[2].partition("\n\n\n")[0]
-    declared = (root / "llms/openai_like/providers.json").read_text("utf-8")
-    known = {*re.findall(r'= "([^"]+)"', listed), *re.findall(r'^ {2}"([^"]+)":', declared, re.MULTILINE)}
+    # LiteLLM takes seconds to import, so only the models that need it pay for that.
+    import litellm
+    from litellm.llms.openai_like.json_loader import JSONProviderRegistry
+
+    litellm.suppress_debug_info = True
+    known = {*(each.value for each in litellm.LlmProviders), *JSONProviderRegistry.list_providers()}
     provider, slash, _ = model.partition("/")
     if not (slash and provider in known):
         near = difflib.get_close_matches(provider, [*known, "local"], n=1, cutoff=0.8) if slash else []
