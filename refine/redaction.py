@@ -22,9 +22,9 @@ def hide(value: str, header: str) -> None:
 
 
 def redacted(text: str) -> str:
-    """The text without the environment's secrets, the values of headers, or the user and password of any URL."""
+    """The text without the environment's secrets, the credentials in headers, or the user and password of any URL."""
     secrets = [value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)]
-    return re.sub(r"(?<=://)[^/\s\"]+@", "", _without(text, [*secrets, *_header_values]))
+    return re.sub(r"(?<=://)[^/\s\"]+@", "", _without(text, [*secrets, *_header_credentials()]))
 
 
 def without_keys(reply: str) -> str:
@@ -34,9 +34,13 @@ def without_keys(reply: str) -> str:
     key such as `ollama`, or a header's `us-east-1`.
     """
     keys = [value.strip() for name, value in os.environ.items() if _KEY_VARIABLE.search(name)]
-    keys += [value for value, is_credential in _header_values.copy().items() if is_credential]
+    keys += _header_credentials()
     unlike_words = [key for key in keys if len(key) >= (_LONGEST_WORD if key.isalpha() else _SHORTEST_KEY)]
     return _without(reply, [*unlike_words, *(value for value in _header_values.copy() if len(value) >= _LONG_VALUE)])
+
+
+def _header_credentials() -> list[str]:
+    return [value for value, is_credential in _header_values.copy().items() if is_credential]
 
 
 def _without(text: str, secrets: Iterable[str]) -> str:
@@ -48,6 +52,7 @@ def _without(text: str, secrets: Iterable[str]) -> str:
 
 
 def one_line(message: object) -> str:
-    """A foreign message, fit to print and to store."""
-    line = "".join(filter(str.isprintable, " ".join(redacted(str(message)).split())))
+    """A foreign message, fit to print and to store. It holds no secret, and no header's value."""
+    text = _without(redacted(str(message)), _header_values.copy())
+    line = "".join(filter(str.isprintable, " ".join(text.split())))
     return line if len(line) <= _LINE_LIMIT else f"{line[:_LINE_LIMIT]}..."

@@ -35,7 +35,7 @@ _CHANGES = {
     "default max_tokens": (_SETTINGS["max_tokens"][0], "dropped", "the server refuses the limit that refine chose"),
     "max_tokens": ("use .?max_completion_tokens", "substituted", "the model takes it as max_completion_tokens"),
     "each schema bound": (
-        "|".join(simpler_schema.BOUNDS),
+        r"(max|min)(Items|Length)|multipleOf|propert\w+ .?(maximum|minimum)",
         "client_side",
         "the server refuses it, so refine checks the reply",
     ),

@@ -4,7 +4,7 @@ from typing import Any
 
 from refine.models.structured import Schema
 
-BOUNDS = ("maxItems", "minItems", "maxLength", "minLength", "maximum", "minimum", "multipleOf")
+_BOUNDS = ("maxItems", "minItems", "maxLength", "minLength", "maximum", "minimum", "multipleOf")
 MAX_UNIONS = 16
 LISTS_FOR_NULLS = (
     "In your JSON reply, write [] in place of null. Put a value that could have been null in a list of exactly one "
@@ -14,7 +14,9 @@ LISTS_FOR_NULLS = (
 
 def without_bounds(schema: Schema) -> Schema:
     """A `minItems` of 0 or 1 stays, since Anthropic takes those."""
-    kept = {key: value for key, value in schema.items() if key not in BOUNDS or (key == "minItems" and value <= 1)}
+    if not isinstance(schema, dict):  # The standard lets `true` and `false` stand for a schema.
+        return schema
+    kept = {key: value for key, value in schema.items() if key not in _BOUNDS or (key == "minItems" and value <= 1)}
     for key, value in kept.items():
         if key in ("properties", "$defs"):
             kept[key] = {name: without_bounds(each) for name, each in value.items()}
@@ -26,12 +28,16 @@ def without_bounds(schema: Schema) -> Schema:
 
 
 def unions(schema: Schema) -> int:
+    if not isinstance(schema, dict):
+        return 0
     inner = [*schema.get("properties", {}).values(), *schema.get("anyOf", ()), *filter(None, [schema.get("items")])]
     return ("anyOf" in schema or isinstance(schema.get("type"), list)) + sum(map(unions, inner))
 
 
 def without_nulls(schema: Schema) -> Schema:
     """Each union with null becomes a list that may be empty. `with_nulls` turns a reply back."""
+    if not isinstance(schema, dict):
+        return schema
     if present := _unless_null(schema):
         inner = without_nulls(present)
         if present.get("type") == "array":
@@ -44,6 +50,8 @@ def without_nulls(schema: Schema) -> Schema:
 
 def with_nulls(value: Any, schema: Schema) -> Any:
     """The value in the form of the original `schema`. No server-side bound stops a second item, so the first counts."""
+    if not isinstance(schema, dict):
+        return value
     if (present := _unless_null(schema)) and isinstance(value, list):
         return with_nulls(value if present.get("type") == "array" else value[0], present) if value else None
     if isinstance(value, dict):

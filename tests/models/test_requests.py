@@ -3,6 +3,8 @@
 import json
 import os
 import random
+from contextlib import closing
+from types import SimpleNamespace
 
 import dspy
 import pytest
@@ -13,14 +15,17 @@ from pydantic import ValidationError
 from programs.schema.fields import Field
 from programs.schema.json_schema import derive, response_format
 from programs.schema.outline import outline_schema
-from refine.errors import InputError
+from refine.answering.respondents import Respondents
+from refine.errors import InputError, SystemFault
 from refine.models import simpler_schema
 from refine.models.adapter import PlainAdapter
 from refine.models.connection import connect
 from refine.models.meter import Meter
+from refine.models.purse import Purse
 from refine.models.routes import address_of
 from refine.models.settings import ModelSettings
 from tests.providers import providers
+from tests.queues import GOOD, records, task_of
 from tests.scripted import Fault
 
 CLAUDE, OPUS = "anthropic/claude-sonnet-4-5", "anthropic/claude-opus-4-7"
@@ -307,3 +312,50 @@ def test_a_header_names_variables_that_must_be_set(model, monkeypatch):
     assert ModelSettings(model="m", headers="A=$PART-${PART}c=$$PART").expanded_headers() == {"A": "b-bc=$PART"}
     with pytest.raises(InputError, match=r"header A names \$UNSET, which is not set"):
         ask("openai/x", api_base=model.url, headers="A=$UNSET")
+
+
+@pytest.mark.parametrize(("name", "cost"), [(CLAUDE, 0.0045), ("gemini/gemini-2.5-flash", 0.00055), (BEDROCK, 0.00495)])
+def test_a_priced_provider_is_charged_in_records_and_held_to_the_cost_limit(hosted, run, tmp_path, name, cost):
+    hosted.script = providers(lambda request: GOOD)
+    settings = {"model": name, "api_base": None, "max_tokens": 100, "limit": 1, "samples": 8}
+    with pytest.raises(SystemFault, match="raise --max-cost"):
+        run(**settings, max_cost=5.5 * cost)
+    paid = [record["usage"]["cost"] for record in records(tmp_path / "out")]
+    assert 0 < len(hosted.requests) <= 5
+    assert paid == pytest.approx([cost] * len(hosted.requests))
+    assert run(**settings, max_cost=1).arms[0].passed == len(hosted.requests) == 8
+
+
+def test_no_file_of_a_run_holds_a_header_or_an_echoed_key(hosted, run, tmp_path, monkeypatch):
+    monkeypatch.setenv("GATE", "gate-4711-way")
+
+    def echo(request):
+        said = f"{request.headers['authorization']} {request.headers['x-auth']}"
+        return f"{said}\n{GOOD}" if task_of(request) == "a" else Fault(400, said)
+
+    hosted.script = echo
+    run(model="openai/gpt-4o-mini", api_base=None, headers="X-Auth=$GATE", limit=2)
+    assert sorted(record["outcome"] for record in records(tmp_path / "out")) == ["error", "pass"]
+    stored = b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+    assert b"Bearer *** ***" in stored
+    assert KEY.encode() not in stored
+    assert b"gate-4711-way" not in stored
+
+
+def test_a_refused_setting_stops_a_run_at_once(hosted, run):
+    with pytest.raises(InputError, match="--temperature"):
+        run(model=OPUS, api_base=None, temperature=0, concurrency=1, samples=4)
+    assert len(hosted.requests) <= 2
+
+
+@pytest.mark.parametrize("answers", ["model", f"model(model={OPUS}, stop=END)"])
+def test_a_respondent_answers_on_a_model_that_takes_no_temperature(hosted, answers):
+    hosted.script = providers(lambda request: "Yes.")
+
+    def answer(lm):
+        with closing(Respondents(None, None, Purse())) as respondents:
+            return respondents.of(answers, SimpleNamespace(reference="x"), lm, Meter())(SimpleNamespace(text="Is it?"))
+
+    assert ask(OPUS, answer) == ("yes", None)
+    assert [request.body.get("temperature") for request in hosted.requests] == [0, None]
+    assert ("stop_sequences" in hosted.requests[1].body) == ("stop" in answers)
