@@ -1,11 +1,10 @@
 """A user's own strategy in a Python file, named as `my.py` or `my.py:Class`; or a saved one, `tuned.json`."""
 
-import ast
 import hashlib
 import re
 import sys
 import traceback
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from refine.errors import InputError, unknown
 from refine.files import read_bytes
+from refine.neighbours import Neighbours, imported_files
 from refine.redaction import one_line
 
 if TYPE_CHECKING:
@@ -53,14 +53,13 @@ class StrategyFile:
         return f"{self.path}:{self.member}" if self.member else str(self.path)
 
     def digest(self) -> str:
-        """Of the file, and of the modules beside it that it imports."""
+        """Of the file, and of the modules and packages beside it that it imports."""
         sources: dict[Path, bytes] = {}
         waiting = [self.path]
         while waiting:
-            if (path := waiting.pop()) not in sources:
-                sources[path] = read_bytes(path, _SOURCE_BYTES)
-                beside = (self.path.with_name(f"{name}.py") for name in _imports(sources[path]))
-                waiting += [file for file in beside if file.is_file()]
+            if (path := (given := waiting.pop()).resolve()) not in sources:
+                sources[path] = read_bytes(given, _SOURCE_BYTES)
+                waiting += imported_files(self.path.resolve().parent, sources[path])
         return hashlib.sha256(b"\0".join(sources.values())).hexdigest()
 
     def load(self) -> "type[dspy.Module]":
@@ -91,34 +90,20 @@ class StrategyFile:
         return InputError(f"{self.path}{lines[-1] if lines else ''}: {type(error).__name__}: {one_line(error)}")
 
     def _module(self) -> ModuleType:
-        """Run from its source, never from bytecode, which can miss an edit made within the same second."""
+        """Runs the source at every load, so that an edit to it or to anything that it reads is seen."""
         source, path = read_bytes(self.path, _SOURCE_BYTES), self.path.resolve()
-        name = f"refine_strategy_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}"
-        if name not in sys.modules:
-            # Last, so that the file finds its neighbours and none of them shadows a library.
-            if str(path.parent) not in sys.path:
-                sys.path.append(str(path.parent))
-            module = sys.modules[name] = ModuleType(name)
-            module.__file__ = str(path)
-            try:
-                with redirect_stdout(sys.stderr):
-                    exec(compile(source, path, "exec"), vars(module))
-            except (Exception, SystemExit) as error:
-                del sys.modules[name]
-                raise self.blame(error) from None
-        return sys.modules[name]
+        neighbours = Neighbours(path.parent)
+        name = f"{neighbours.package}_file"
+        module = sys.modules[name] = ModuleType(name)
+        vars(module).update(__file__=str(path), __builtins__=neighbours.builtins)
+        try:
+            with redirect_stdout(sys.stderr):
+                exec(compile(source, path, "exec"), vars(module))
+        except (Exception, SystemExit) as error:
+            del sys.modules[name]
+            raise self.blame(error) from None
+        return module
 
 
 def _path(name: str) -> Path:
     return Path(re.sub(r"^~(?=/)", lambda _: str(Path.home()), name))
-
-
-def _imports(source: bytes) -> list[str]:
-    names = []
-    with suppress(SyntaxError, ValueError):  # Loading reports it.
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Import):
-                names += [alias.name for alias in node.names]
-            elif isinstance(node, ast.ImportFrom) and node.module:
-                names.append(node.module)
-    return names

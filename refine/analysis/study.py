@@ -8,6 +8,8 @@ from pathlib import Path
 
 from refine import verifiers
 from refine.analysis.comparison import RunInfo
+from refine.analysis.summary import left_the_suite, without_tasks
+from refine.console import notice
 from refine.errors import InputError, unknown
 from refine.optimizing.candidates import Fits, folder_of_arm, read_candidates
 from refine.runner.briefs import Brief, read_briefs
@@ -29,6 +31,8 @@ class StudyRun:
     """Its arms that have no record."""
     untried: int = 0
     """How many of its tasks no arm has a record of."""
+    left: tuple[str, ...] = ()
+    """The tasks that have left its suite. They are in neither `tasks` nor its arms' records."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,8 @@ class Study:
         """The whole records, read again from disk, one at a time."""
         for run in self.runs:
             arms = {arm.settings.name: arm for arm in self.arms if arm.run is run}
-            yield from ((arms[record.arm], record) for record in read_records(run.records) if record.arm in arms)
+            counting = (record for record in read_records(run.records) if record.task not in run.left)
+            yield from ((arms[record.arm], record) for record in counting if record.arm in arms)
 
 
 def load_study(paths: Sequence[Path], only: Sequence[str] = ()) -> Study:
@@ -138,11 +143,16 @@ def _load(file: Path, given: Path, place: str) -> tuple[StudyRun, dict[str, Arm]
         info = RunInfo(folder=file.parent, **manifest.model_dump(include=set(RunInfo.model_fields)))
         domain, stages = verifiers.domain(manifest.domain), manifest.stages
         settings, tasks = {arm.name: arm for arm in manifest.arms}, folder.tasks()
+    if left := tuple(task.id for task in tasks.values() if task.left):
+        notice(left_the_suite(given, left))
+        tasks = {name: task for name, task in tasks.items() if not task.left}
+        if not (briefs := without_tasks(briefs, left)):
+            raise InputError(f"{given} holds no record of a task that is still in its suite")
     for name, (first, *_) in briefs.items():
         settings.setdefault(name, first.as_arm())
     idle = tuple(name for name in settings if name not in briefs)
     untried = tasks.keys() - {brief.task for each in briefs.values() for brief in each}
-    return StudyRun(info, file, stages, domain, tasks, idle, len(untried)), settings, briefs
+    return StudyRun(info, file, stages, domain, tasks, idle, len(untried), left), settings, briefs
 
 
 def _label(entry: TaskEntry | None, task: str, known: dict[str, TaskEntry]) -> str:

@@ -1,7 +1,7 @@
 """The one summary of a run's records, behind the table, `--json` and MLflow."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
@@ -9,6 +9,7 @@ from refine import verifiers
 from refine.analysis.intervals import pass_rate
 from refine.analysis.means import Mark, Mean, marks, means
 from refine.analysis.questions import Questions, questions
+from refine.analysis.wording import counted, listed
 from refine.feedback import Level
 from refine.models.usage import Usage
 from refine.runner.briefs import Brief, read_briefs
@@ -98,6 +99,8 @@ class Summary(Value):
     arms: tuple[ArmSummary, ...]
     unsound: tuple[str, ...] | None = None
     """The tasks that the run's audit marks, if it has one."""
+    left: tuple[str, ...] = ()
+    """The tasks that have left the suite. Their records are in no figure."""
 
     @property
     def errors(self) -> int:
@@ -105,7 +108,9 @@ class Summary(Value):
 
 
 def summarize(folder: RunFolder) -> Summary:
-    manifest, briefs, tasks = folder.manifest(), read_briefs(folder.records), folder.tasks().values()
+    manifest, entries = folder.manifest(), folder.tasks().values()
+    tasks, left = [task for task in entries if not task.left], tuple(task.id for task in entries if task.left)
+    briefs = without_tasks(read_briefs(folder.records), left)
     arms = {arm.name: arm for arm in manifest.arms}
     for name, (first, *_) in briefs.items():
         arms.setdefault(name, first.as_arm())
@@ -117,7 +122,18 @@ def summarize(folder: RunFolder) -> Summary:
         folder=folder.path,
         arms=tuple(summarize_arm(arm, briefs.get(name, ()), stages, tasks, optional) for name, arm in arms.items()),
         unsound=tuple(task.id for task in audited if task.unsound) if audited else None,
+        left=left,
     )
+
+
+def without_tasks(briefs: Mapping[str, Sequence[Brief]], tasks: Collection[str]) -> dict[str, list[Brief]]:
+    """An arm that has no other record is left out too."""
+    gone = set(tasks)
+    return {arm: kept for arm, each in briefs.items() if (kept := [one for one in each if one.task not in gone])}
+
+
+def left_the_suite(folder: Path, tasks: Sequence[str]) -> str:
+    return f"Every figure of {folder} leaves out {counted(len(tasks), 'task')} that left the suite: {listed(tasks)}."
 
 
 def summarize_arm(

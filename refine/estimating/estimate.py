@@ -51,6 +51,7 @@ class Estimate(Value):
 def estimate_experiment(experiment: Experiment, out: Path | None) -> Estimate:
     with planned(experiment, out) as plan:
         resumes = plan.folder.contents_after(plan.work.contents) is not None
+        plan.work.check()
         models = [*(model for way in plan.ways.values() for model in way.models), *plan.work.panel.models]
         for model in {(model.model, model.api_base): model for model in models}.values():
             check_reach(model)

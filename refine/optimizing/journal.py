@@ -1,6 +1,6 @@
 """All that an optimization has paid for. A resume runs the seeded optimizer again, and answers it from here."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -14,7 +14,8 @@ from refine.models.usage import Usage
 from refine.optimizing.splits import Split
 from refine.optimizing.steps import Step
 from refine.runner.manifest import changes, other_rules
-from refine.runner.records import Record
+from refine.runner.records import Key, Record
+from refine.runner.replays import Replays
 from refine.values import Value, parse_stored
 
 
@@ -44,12 +45,41 @@ class Entry(Value):
         return self.record.outcome != "error" if self.record else self.reflection is not None
 
 
+def rollout_key(fit: str, key: str, task: str, sample: int) -> Key:
+    """Under which a rollout's replies are kept."""
+    return Key(f"{fit} {key}", task, sample)
+
+
 class Journal:
     def __init__(self, folder: Path) -> None:
-        self._file = file = folder / "journal.jsonl"
-        if drop_torn_line(file):
-            notice(f"The last line of {file} was half written; its work is done again.")
-        self.entries = [parse_stored(Entry, line, f"{file}:{number}") for number, line in whole_lines(file)]
+        """Reads it, and writes nothing."""
+        self.folder, self._file = folder, folder / "journal.jsonl"
+        self.entries = [parse_stored(Entry, line, f"{self._file}:{number}") for number, line in whole_lines(self._file)]
+        self.replays = Replays(folder)
+        self.kept = self.replays.among(
+            (rollout_key(entry.fit, entry.key, entry.record.task, entry.record.sample), entry.record)
+            for entry in self.entries
+            if entry.record
+        )
+
+    def check(self, pins: Pins) -> None:
+        """Refuses pins under which the work that is paid for would not have been done."""
+        folder, file = self.folder, self.folder / "optimization.json"
+        if not file.exists():
+            for name in ("journal.jsonl", "program.json", "result.json", "run.json", "test"):
+                if (folder / name).exists():
+                    raise InputError(f"{folder} holds {name} but no optimization.json. Choose another --out")
+        if not (paid := [entry for entry in self.entries if entry.is_finished]):
+            return
+        stored = parse_stored(Pins, file.read_bytes(), str(file))
+        if stored.verdict_version != pins.verdict_version:
+            raise InputError(f"cannot resume {folder}: {other_rules(folder)}")
+        before, now = stored.settings, pins.settings
+        if not any(entry.reflection for entry in paid):  # A model that never gave a reply may be replaced.
+            before, now = ({k: v for k, v in each.items() if not k.startswith("reflection_")} for each in (before, now))
+        split = ["the split has changed"] if stored.splits != pins.splits else []
+        for change in (*changes(before, now), *split):
+            raise InputError(f"cannot resume {folder}: {change}. Choose another --out")
 
     def finished(self, fit: str) -> dict[str, Entry]:
         return {entry.key: entry for entry in self.entries if entry.fit == fit and entry.is_finished}
@@ -60,25 +90,15 @@ class Journal:
 
 
 @contextmanager
-def opened(folder: Path, pins: Pins) -> Iterator[Journal]:
-    """Start the optimization or resume it, as the one process that writes to its folder."""
-    file = folder / "optimization.json"
+def opened(folder: Path, pins: Pins, check: Callable[[Journal], None] = lambda journal: None) -> Iterator[Journal]:
+    """Start the optimization or resume it, as the one process that writes to its folder. `check` may refuse it."""
     with locked(folder):
-        if not file.exists():
-            for name in ("journal.jsonl", "program.json", "result.json", "run.json", "test"):
-                if (folder / name).exists():
-                    raise InputError(f"{folder} holds {name} but no optimization.json. Choose another --out")
         journal = Journal(folder)
+        journal.check(pins)
+        check(journal)
+        if drop_torn_line(file := folder / "journal.jsonl"):
+            notice(f"The last line of {file} was half written; its work is done again.")
         if paid := [entry for entry in journal.entries if entry.is_finished]:
-            stored = parse_stored(Pins, file.read_bytes(), str(file))
-            if stored.verdict_version != pins.verdict_version:
-                raise InputError(f"cannot resume {folder}: {other_rules(folder)}")
-            before = dict(stored.settings)
-            if not any(entry.reflection for entry in paid):  # A model that never gave a reply may be replaced.
-                before["reflection_model"] = pins.settings.get("reflection_model")
-            split = ["the split has changed"] if stored.splits != pins.splits else []
-            for change in (*changes(before, pins.settings), *split):
-                raise InputError(f"cannot resume {folder}: {change}. Choose another --out")
             notice(f"Resuming {folder}: {sum(entry.record is not None for entry in paid)} rollouts are done.")
-        replace_text(file, f"{pins.model_dump_json(indent=2)}\n")
+        replace_text(folder / "optimization.json", f"{pins.model_dump_json(indent=2)}\n")
         yield journal

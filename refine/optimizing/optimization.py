@@ -1,12 +1,14 @@
 """`refine optimize`, from its settings to a saved program and its held-out result."""
 
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from refine import strategies, verifiers
 from refine.answering.choice import answers_for, other_model
 from refine.console import notice
 from refine.durable import replace_text
+from refine.models.routes import address_of
 from refine.optimizing.candidates import SHIPPED
 from refine.optimizing.held_out import FinalTest
 from refine.optimizing.journal import opened
@@ -49,13 +51,13 @@ def carry_through(asked: Optimization, out: Path | None) -> Optimized:
         bench = Bench(suite, asked.verifier, asked.corpus, asked, RunFolder(folder))
         running.callback(bench.close)
         settings = {**asked.settings.stored, "revision": revision_of(asked), "corpus": bench.corpus_digest}
-        settings["target"] = bench.target
+        settings |= {"target": bench.target, "address": address_of(asked.settings)}
         settings |= {"level": level, "memory": memory, "answers": answers_for(program, asked.answers, suite)}
         arm = plain_arm(spec, program).model_copy(update={**settings, "name": "seed", "feedback": asked.feedback})
         search = Search(asked, asked, arm, program, suite, fits)
         bench.purse.check([*search.models, *filter(None, [other_model(arm.answers)])])
         pins = search.pins(describe(name, suite, asked.verifier, bench.verifier, []))
-        journal = writing.enter_context(opened(folder, pins))
+        journal = writing.enter_context(opened(folder, pins, partial(search.check_replays, bench)))
         search.announce()
         limit = f" All of it stops at ${asked.max_cost:g}." if asked.max_cost else ""
         notice(f"The final test makes at most {2 * len(search.held_out)} attempts more.{limit}")

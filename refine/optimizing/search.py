@@ -4,11 +4,14 @@ import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 import dspy
+from pydantic_core import to_jsonable_python
 
+from refine import strategies
 from refine.analysis.wording import counted
 from refine.console import notice
 from refine.errors import InputError
@@ -26,6 +29,7 @@ from refine.optimizing.trials import Means
 from refine.runner.bench import Bench
 from refine.runner.experiment import ModelEntry
 from refine.runner.manifest import Arm, Manifest, TaskEntry, suite_hash
+from refine.runner.replays import Replayer
 from refine.task import Suite
 from refine.verifiers import domain
 
@@ -99,10 +103,12 @@ class Search:
         notice(f"A test on {counted(tested, 'held-out task')} {shown} ({splits.ASSUMPTIONS}).{advice}")
 
     def pins(self, manifest: Manifest) -> Pins:
+        # A resume may move the reflection model, and raise the limit at which its replies were cut.
+        free, reflecting = ("api_base", "max_tokens"), self.reflecting.stored if self.reflecting else {"model": None}
         settings = {
             **self.method.model_dump(include={"optimizer", "folds", "pass_fail", "learn_from", "show_references"}),
             "rollouts": self.method.budget,
-            "reflection_model": self.reflecting and self.reflecting.model,
+            **{f"reflection_{name}": value for name, value in reflecting.items() if name not in free},
             **self.arm.model_dump(exclude={"name", "retries", "trained_on", "saw_answer_key"}),
             "suite": self.suite.name,
             "suite_hash": suite_hash([TaskEntry.of(task) for task in self.suite.tasks])[:16],
@@ -112,7 +118,14 @@ class Search:
             **{library: version(library) for library in ("dspy", "gepa")},
         }
         named = {fit.name: fit.split for fit in self.fits}
-        return Pins(settings=settings, splits=named, verdict_version=manifest.verdict_version)
+        return Pins(settings=to_jsonable_python(settings), splits=named, verdict_version=manifest.verdict_version)
+
+    def check_replays(self, bench: Bench, journal: Journal) -> None:
+        """Refuses a resume if the strategy no longer sends what it did in the journal's rollouts."""
+        arm = self.arm.model_copy(update={"name": self.arm.strategy})
+        build = partial(strategies.build, strategies.parse(arm.strategy), bench.domain.wording)
+        tasks = {task.id: task for task in self.suite.tasks}
+        Replayer(bench, self.model, arm, self.program, build).check(journal.kept, tasks, journal.folder)
 
     def run(self, bench: Bench, journal: Journal, folder: Path, out: Path) -> dict[str, Fitted]:
         """Each fit's program is saved in `folder` as soon as it is found. `out` is what a resume must be given."""

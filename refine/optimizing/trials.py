@@ -8,14 +8,13 @@ from functools import partial
 import dspy
 
 from refine.errors import SystemFault
-from refine.optimizing.journal import Entry, Journal
+from refine.optimizing.journal import Entry, Journal, rollout_key
 from refine.optimizing.latch import Latch
 from refine.optimizing.metric import Metric
 from refine.optimizing.steps import Step, Steps
 from refine.runner.bench import Bench
 from refine.runner.manifest import Arm
 from refine.runner.progress import Progress
-from refine.runner.records import Key
 from refine.task import Task
 
 
@@ -95,11 +94,14 @@ class Trials:
         return trial
 
     def _paid(self, key: str, program: dspy.Module, task: Task, sample: int, lm: dspy.LM) -> Entry:
-        means, steps, kept = self.means, Steps(program), Key(f"{self.fit} {key}", task.id, sample)
+        means, steps, kept = self.means, Steps(program), rollout_key(self.fit, key, task.id, sample)
         with dspy.context(callbacks=[steps]):
             self.latch.check()
-            record = means.bench.rollout(means.arm, task, sample, kept).run(program, lm)
+            replies = means.bench.pending.replies(kept, means.arm)
+            record = means.bench.rollout(means.arm, task, sample, replies).run(program, lm)
             entry = Entry(fit=self.fit, key=key, usage=record.usage, record=record, steps=steps.chosen(record))
             means.journal.append(entry)
+            if replies:
+                means.journal.replays.offer(kept, record, replies, program, None if lm is means.lm else lm)
             means.bench.pending.settle(kept, record)
         return entry

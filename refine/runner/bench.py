@@ -18,7 +18,8 @@ from refine.runner.experiment import ModelEntry
 from refine.runner.folder import RunFolder
 from refine.runner.manifest import Arm
 from refine.runner.pending import Pending
-from refine.runner.records import Key
+from refine.runner.records import Key, Record
+from refine.runner.replays import Replays, Watched
 from refine.runner.rollout import Rollout
 from refine.runner.schedule import Batch, Finished
 from refine.task import Suite, Task
@@ -67,29 +68,38 @@ class Bench:
     def connect(self, model: ModelEntry) -> AbstractContextManager[Connection]:
         return connect(model.settings, model.calls_at_once, self.purse, model)
 
-    def rollout(self, arm: Arm, task: Task, sample: int, key: Key | None = None) -> Rollout:
-        """Its replies are kept under `key`, until that is settled."""
-        replies = self.pending.replies(key, arm) if key else None
+    def rollout(self, arm: Arm, task: Task, sample: int, replies: Watched | None = None) -> Rollout:
         respondent = partial(self._respondents.of, arm.answers, task.at(arm.level))
         return Rollout(arm, task, sample, self.domain, self.verifier, self.corpus, self.servers, replies, respondent)
 
     def batch(
-        self, model: ModelEntry, arms: Mapping[str, Arm], keys: Sequence[Key], program: Callable[[Key], dspy.Module]
+        self,
+        model: ModelEntry,
+        arms: Mapping[str, Arm],
+        keys: Sequence[Key],
+        program: Callable[[Key], dspy.Module],
+        replays: Replays | None = None,
     ) -> Batch:
-        """The attempts `keys`, each by its `program`, against one model."""
+        """The attempts `keys`, each by its `program`, against one model. Each is offered to `replays`."""
+        unrecorded: dict[Key, Watched | None] = {}
+
+        def recorded(record: Record) -> None:
+            if (replies := unrecorded.pop(record.key)) and replays:
+                replays.offer(record.key, record, replies)
 
         @contextmanager
         def connected() -> Iterator[Callable[[Key], Finished]]:
             with self.connect(model) as connection:
 
                 def attempt(key: Key) -> Finished:
-                    rollout = self.rollout(arms[key.arm], self._tasks[key.task], key.sample, key)
+                    replies = unrecorded[key] = self.pending.replies(key, arms[key.arm])
+                    rollout = self.rollout(arms[key.arm], self._tasks[key.task], key.sample, replies)
                     return rollout.run(program(key), connection.lm), rollout.recorder.spans
 
                 yield attempt
 
         # An attempt holds its thread while it is verified, and that must not leave the model idle.
-        return Batch(keys, connected, threads=model.calls_at_once + self.verifier.jobs, pending=self.pending)
+        return Batch(keys, connected, model.calls_at_once + self.verifier.jobs, self.pending, recorded)
 
     def close(self) -> None:
         self.pending.tidy()

@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -72,11 +72,19 @@ class RunFolder:
         return None
 
     @contextmanager
-    def writing(self, manifest: Manifest, tasks: Sequence[TaskEntry]) -> Iterator[Manifest]:
+    def writing(
+        self,
+        manifest: Manifest,
+        tasks: Sequence[TaskEntry],
+        in_suite: frozenset[str] | None = None,
+        check: Callable[[], None] = lambda: None,
+    ) -> Iterator[Manifest]:
         """Start the run or resume it, and yield the manifest that now stands. A run with no record leaves no files."""
-        is_new, now = not self.path.exists(), Contents(manifest, tasks)
+        is_new, now = not self.path.exists(), Contents(manifest, tasks, in_suite)
         with locked(self.path):
-            if not (joined := self.contents_after(now)):
+            joined = self.contents_after(now)
+            check()
+            if not joined:
                 self.records.unlink(missing_ok=True)
             elif drop_torn_line(self.records):
                 notice(f"The last line of {self.records} was half written; its attempt is made again.")

@@ -31,6 +31,8 @@ class Arm(Value):
     strategy: str
     model: str | None = None
     api_base: str | None = None
+    address: str | None = None
+    """Where the environment sends the model's calls, if no `api_base` is given."""
     temperature: float | None = None
     level: int | None = None
     """Of the prompts that it is given, in a suite that has levels."""
@@ -80,6 +82,8 @@ class TaskEntry(Value):
     reference: str | None = None
     unsound: bool | None = None
     """What the run's audit says of the task. None where it has had none."""
+    left: bool = False
+    """Whether the suite lacked it at the last resume. Its records stay, and are in no figure."""
 
     @classmethod
     def of(cls, task: Task, unsound: Collection[str] | None = None) -> "TaskEntry":
@@ -113,7 +117,7 @@ class Manifest(Value):
     created: datetime
     suite: str
     suite_hash: str
-    """Of the tasks in `tasks.jsonl`."""
+    """Of the tasks in `tasks.jsonl` that have not left the suite."""
     domain: str
     stages: tuple[str, ...]
     verdict_version: int = 1
@@ -171,7 +175,7 @@ def other_rules(folder: Path) -> str:
 
 
 def suite_hash(tasks: Sequence[TaskEntry]) -> str:
-    return hashlib.sha256("".join(sorted(task.hash for task in tasks)).encode()).hexdigest()
+    return hashlib.sha256("".join(sorted(task.hash for task in tasks if not task.left)).encode()).hexdigest()
 
 
 def changes(before: Mapping[str, object], now: Mapping[str, object], *, owner: str = "") -> Iterator[str]:

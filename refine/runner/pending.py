@@ -10,7 +10,10 @@ from refine.runner.manifest import Arm
 from refine.runner.records import Key, Record
 
 if TYPE_CHECKING:
-    from refine.models.replies import Replies
+    from refine.runner.replays import Watched
+
+# These shape a reply, and may be no part of the request by which it is kept.
+_SCOPE = {"api_base", "address", "revision", "top_p", "stop", "reasoning_effort", "extra_body"}
 
 
 @dataclass(frozen=True)
@@ -18,10 +21,10 @@ class Pending:
     folder: Path | None = None
     """None keeps nothing."""
 
-    def replies(self, key: Key, arm: Arm) -> "Replies | None":
-        from refine.models.replies import Replies
+    def replies(self, key: Key, arm: Arm) -> "Watched | None":
+        from refine.runner.replays import Watched
 
-        return Replies(self._file(key), f"{arm.api_base} {arm.revision}") if self.folder else None
+        return Watched(self._file(key), arm.model_dump_json(include=_SCOPE)) if self.folder else None
 
     def settle(self, key: Key, record: Record | None = None) -> None:
         """The attempt is recorded. An error's replies serve its retry, unless they may be its cause."""

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -16,8 +17,11 @@ from refine.auditing.saved import read_audit
 from refine.console import notice
 from refine.metrics.metric import Means, choose
 from refine.metrics.panel import open_panel
+from refine.models.routes import address_of
 from refine.models.settings import ModelSettings
 from refine.optimizing.arms import fit_arms, optimized_arm
+from refine.optimizing.candidates import folder_of_arm
+from refine.optimizing.journal import Journal
 from refine.optimizing.search import Search, plan
 from refine.runner.bench import Bench, revision_of
 from refine.runner.experiment import Experiment, ModelEntry
@@ -26,7 +30,8 @@ from refine.runner.labels import labelled
 from refine.runner.levels import levels_for
 from refine.runner.manifest import Arm, describe
 from refine.runner.memory import memory_for
-from refine.runner.records import Key
+from refine.runner.records import Key, read_records
+from refine.runner.replays import Replayer, Replays
 from refine.runner.schedule import Work
 from refine.suites import load_suite, select
 from refine.task import Suite
@@ -92,15 +97,35 @@ def planned(experiment: Experiment, out: Path | None) -> Iterator[Planned]:
             bench.prepare(programs)
             fitted.update(fit_arms(searches, bench, manifest, folder.path))
 
-        batches = []
+        def check() -> None:
+            kept = replays.among((record.key, record) for record in read_records(folder.records))
+            # A task that this command leaves out may have changed, and a replay of it would blame the strategy.
+            stored = folder.tasks() if kept else {}
+            tasks = {
+                task.id: task for task in whole.tasks if task.id in stored and stored[task.id].hash == task.digest()
+            }
+            for arm, way in ways.items():
+                if way.search:
+                    journal = Journal(folder_of_arm(folder.path, arm))
+                    journal.check(way.search.pins(manifest))
+                    way.search.check_replays(bench, journal)
+                else:
+                    build = partial(strategies.build, strategies.parse(way.arm.strategy), bench.domain.wording)
+                    replayer = Replayer(bench, way.model, arms[arm], way.program, build)
+                    replayer.check((each for each in kept if each.record.arm == arm), tasks, folder.path)
+
+        batches, replays = [], Replays(folder.path)
         for model in experiment.models:
             own = [arm for arm, way in ways.items() if way.model is model]
             # A model's arms take turns, so that a run stopped early still compares them on the same tasks.
             keys = [Key(arm, task.id, n) for n in range(experiment.samples) for task in suite.tasks for arm in own]
-            batches.append(bench.batch(model, arms, keys, program_for))
+            batches.append(bench.batch(model, arms, keys, program_for, replays))
         manifest = describe(name, suite, experiment.verifier, bench.verifier, list(arms.values()))
         unsound = audit.unsound_in(manifest) if audit else None
-        work = Work(manifest, suite.tasks, batches, running.close, unsound, prepare, panel=panel)
+        in_suite = frozenset(task.id for task in whole.tasks)
+        work = Work(
+            manifest, suite.tasks, batches, running.close, unsound, prepare, panel=panel, in_suite=in_suite, check=check
+        )
         yield Planned(folder, bench, ways, work)
 
 
@@ -113,7 +138,7 @@ def _ways(
 ) -> Iterator[Way]:
     for model in experiment.models:
         settings = {**model.settings.stored, "revision": revision_of(model), "corpus": bench.corpus_digest}
-        settings["target"] = bench.target
+        settings |= {"target": bench.target, "address": address_of(model.settings)}
         for level, (entry, (spec, program, memory)) in product(levels, zip(experiment.strategies, built, strict=True)):
             answers = answers_for(program, entry.answers or experiment.answers, suite)
             own = {"level": level, "feedback": entry.feedback or experiment.feedback, "answers": answers}

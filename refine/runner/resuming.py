@@ -16,6 +16,8 @@ class Contents:
 
     manifest: Manifest
     tasks: Sequence[TaskEntry]
+    in_suite: frozenset[str] | None = None
+    """The ids of the whole suite as it is now, where they are known."""
 
 
 def resumed(stored: Contents, now: Contents, records: Path) -> Contents | None:
@@ -29,6 +31,8 @@ def resumed(stored: Contents, now: Contents, records: Path) -> Contents | None:
     changed = [f"task {task.id} has changed" for task in now.tasks if known.get(task.id, task).hash != task.hash]
     if not (differences := [*before.differences(now.manifest), *changed]):
         tasks = list((known | {task.id: _still_audited(task, known) for task in now.tasks}).values())
+        if now.in_suite is not None:
+            tasks = [task.model_copy(update={"left": task.id not in now.in_suite}) for task in tasks]
         return Contents(_joined(before, now.manifest, tasks), tasks)
     if scored:
         more = f" (and {len(differences) - 1} more)" if differences[1:] else ""
@@ -45,7 +49,7 @@ def is_finished_under_other_rules(stored: Contents, now: Contents, records: Path
     if not all(key in heads and heads[key][1] != "error" for key in keys):
         return False
     # The same command meant other defaults there, and told the model no target.
-    was = {arm.name: arm.model_dump(include={"feedback", "target"}) for arm in stored.manifest.arms}
+    was = {arm.name: arm.model_dump(include={"feedback", "target", "address"}) for arm in stored.manifest.arms}
     arms = (
         arm.model_copy(update=was.get(arm.name, {}) | ({} if arm.feedback == "build" else {"feedback": arm.feedback}))
         for arm in now.manifest.arms
@@ -54,8 +58,9 @@ def is_finished_under_other_rules(stored: Contents, now: Contents, records: Path
     same = {"arms": tuple(arms), "verifier": verifier, "verdict_version": stored.manifest.verdict_version}
     return (
         not any(stored.manifest.differences(now.manifest.model_copy(update=same)))
+        and (now.in_suite is None or known.keys() <= now.in_suite)
         and now.manifest.metrics.keys() <= stored.manifest.metrics.keys()
-        and all(_still_audited(task, known) == known.get(task.id) for task in now.tasks)
+        and all(task.id in known and _is_as_stored(task, known[task.id]) for task in now.tasks)
     )
 
 
@@ -77,9 +82,13 @@ def _binding(stored: Manifest, now: Manifest, scored: set[str], tried: set[str])
     return stored.model_copy(update={"arms": arms})
 
 
+def _is_as_stored(task: TaskEntry, stored: TaskEntry) -> bool:
+    return task.unsound is None or task == stored
+
+
 def _still_audited(task: TaskEntry, known: Mapping[str, TaskEntry]) -> TaskEntry:
     """A resume with no audit keeps what the last one said."""
-    return known.get(task.id, task) if task.unsound is None else task
+    return task.model_copy(update={"unsound": known.get(task.id, task).unsound}) if task.unsound is None else task
 
 
 def _joined(stored: Manifest, now: Manifest, tasks: Sequence[TaskEntry]) -> Manifest:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from refine.analysis.summary import Summary, summarize
+from refine.analysis.summary import Summary, left_the_suite, summarize
 from refine.console import notice
 from refine.errors import SystemFault
 from refine.metrics.panel import Panel
@@ -37,6 +37,8 @@ class Batch:
     """Gives the function that makes an attempt. Called only if one is missing."""
     threads: int
     pending: Pending = field(default_factory=Pending)
+    recorded: Callable[[Record], None] = lambda record: None
+    """Called once a record is written, while its replies are still pending."""
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,15 @@ class Work:
     """The `--out` that resumes it, where that is not the run's own folder."""
     panel: Panel = field(default_factory=lambda: Panel({}))
     """The metrics that every record gets."""
+    in_suite: frozenset[str] | None = None
+    """The ids of the whole suite, of which `tasks` may be a choice. With None, no task is known to have left it."""
+    check: Callable[[], None] = lambda: None
+    """Refuses a resume for a change that the manifest does not show. It pays for nothing and writes nothing."""
 
     @property
     def contents(self) -> Contents:
         manifest = self.manifest.model_copy(update={"metrics": self.manifest.metrics | self.panel.pins})
-        return Contents(manifest, [TaskEntry.of(task, self.unsound) for task in self.tasks])
+        return Contents(manifest, [TaskEntry.of(task, self.unsound) for task in self.tasks], self.in_suite)
 
 
 def carry_out(work: Work, folder: RunFolder) -> Summary:
@@ -67,7 +73,7 @@ def carry_out(work: Work, folder: RunFolder) -> Summary:
     if folder.arms() and is_finished_under_other_rules(folder.contents(), wanted, folder.records, keys):
         notice(f"Nothing is left to do in {folder.path}, but {other_rules(folder.path)}.")
         return summarize(folder)
-    with folder.writing(wanted.manifest, wanted.tasks) as manifest:
+    with folder.writing(wanted.manifest, wanted.tasks, wanted.in_suite, work.check) as manifest:
         tracker, out = Tracker(folder, manifest), shlex.quote(str(work.out or folder.path))
         try:
             try:
@@ -81,6 +87,8 @@ def carry_out(work: Work, folder: RunFolder) -> Summary:
                 tracker.abandon()
             raise
         summary = summarize(folder)
+        if summary.left:
+            notice(left_the_suite(folder.path, summary.left))
         tracker.finish(summary)
         return summary
 
@@ -105,6 +113,7 @@ def _attempt_missing(work: Work, folder: RunFolder, tracker: Tracker) -> None:
                 for record, spans in results:
                     folder.append(record)
                     scores.written(record)
+                    batch.recorded(record)
                     batch.pending.settle(record.key, record)
                     progress.add(record.outcome, record.stage)
                     tracker.add(record, spans)

@@ -5,8 +5,10 @@ import json
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
+from corpora.operations import kubeconfig
 from refine.verifiers.ops.world import world
 from tests.ops.mocks import agent_of, listing, serving, write_kubeconfig
 
@@ -65,6 +67,17 @@ def test_an_exec_command_gives_the_token(fixtures, tmp_path):
     trusted = {"certificate-authority-data": base64.b64encode(certificate.read_bytes()).decode()}
     path = write_kubeconfig(tmp_path / "config", url, command(f"print({json.dumps(credential)!r})"), **trusted)
     assert agent_of(path).call("summarize_pods").startswith(ALL_PODS)
+
+
+def test_an_exec_command_that_hangs_is_stopped_with_its_children(other, tmp_path, monkeypatch):
+    monkeypatch.setattr(kubeconfig, "EXEC_SECONDS", 1)
+    user = command("")
+    user["exec"] |= {"command": "sh", "args": ["-c", "sleep 100 & echo $$ $! > pids; wait"]}
+    path = write_kubeconfig(tmp_path / "config", other.url, user)
+    assert "has an exec command that was stopped after 1 s" in agent_of(path).refusal("summarize_pods")
+    started = set(map(int, (tmp_path / "pids").read_text().split()))
+    running = {each.pid for each in psutil.process_iter(["status"]) if each.info["status"] != psutil.STATUS_ZOMBIE}
+    assert (len(started), started & running, other.requests) == (2, set(), [])
 
 
 def test_a_wrong_token_and_an_untrusted_certificate_are_told_apart(fixtures, tmp_path):

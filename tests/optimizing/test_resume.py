@@ -9,6 +9,7 @@ import pytest
 import refine
 from refine.errors import SystemFault
 from tests.lessons import REFLECTOR, imitator, is_reflection, rollouts, teachable
+from tests.runner.test_resuming import READS
 from tests.scripted import Fault, Hang
 
 
@@ -104,4 +105,17 @@ def test_the_cost_limit_holds_from_the_first_call_to_the_final_test(optimize, mo
 def test_a_cost_limit_on_a_model_with_no_price_is_refused(optimize, model):
     with pytest.raises(refine.InputError, match="no price is known"):
         optimize(max_cost=1)
+    assert not model.requests
+
+
+def test_a_changed_data_file_is_refused(optimize, model, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path / "restores-the-path")
+    (tmp_path / "my.py").write_text(READS.replace('"colour" in answer', "False"))
+    (tmp_path / "first.txt").write_text(" Be brief.")
+    model.script, small = teachable, {"strategy": str(tmp_path / "my.py"), "rollouts": 4, "limit": 3}
+    optimize(**small)
+    model.requests.clear()
+    (tmp_path / "first.txt").write_text(" Be thorough.")
+    with pytest.raises(refine.InputError, match=r"my\.py has changed: .* call 1 now sends other messages"):
+        optimize(**small)
     assert not model.requests

@@ -80,3 +80,31 @@ def test_the_manuals_example_runs(run, tmp_path):
     page = (Path(__file__).parents[2] / "docs/own-strategy.md").read_text()
     (tmp_path / "my.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     assert run(strategies=[tmp_path / "my.py"]).arms[0].passed == 1
+
+
+@pytest.mark.parametrize(
+    ("neighbour", "top", "inside"),
+    [
+        ("hints.py", "import hints", "pass"),
+        ("hints.py", "", "import hints"),
+        ("hints.py", "import importlib", "hints = importlib.import_module('hints')"),
+        ("kit/hints.py", "from kit import hints", "pass"),
+        ("kit/hints.py", "", "import kit.hints; hints = kit.hints"),
+        ("kit/hints.py", "", "import kit.hints as hints"),
+    ],
+)
+def test_each_file_runs_its_own_neighbours_as_they_are_now(here, neighbour, top, inside):
+    def write(folder, word):
+        (here / folder / neighbour).parent.mkdir(parents=True, exist_ok=True)
+        (here / folder / neighbour).write_text("def word():\n    from words import WORD\n    return WORD")
+        (here / folder / "words.py").write_text(f"WORD = {word!r}")
+        (here / folder / "json.py").write_text("raise SystemExit('a neighbour hid a library')")
+        forward = f"    def forward(self):\n        {inside}\n        return hints.word()"
+        (here / folder / "my.py").write_text(f"import dspy, json\n{top}\nclass Mine(dspy.Module):\n{forward}")
+        return build(parse(f"{folder}/my.py")), parse(f"{folder}/my.py").file_hash()
+
+    (first, before), (second, _) = write("a", "one"), write("b", "two")
+    assert (first(), second()) == ("one", "two")
+    edited, after = write("a", "six")
+    assert (edited(), first()) == ("six", "one")
+    assert before != after

@@ -36,7 +36,7 @@ def test_a_mended_policy_changes_every_round_and_nothing_that_the_model_did(run,
     (source / "records.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in [*old, *carried]))
     manifest = {**json.loads((source / "run.json").read_text()), "metrics": {"bleu": "its settings"}}
     (source / "run.json").write_text(json.dumps(manifest))
-    before, calls = {file: file.read_bytes() for file in source.iterdir()}, len(model.requests)
+    before, calls = {file: file.read_bytes() for file in source.rglob("*.json*")}, len(model.requests)
     (tmp_path / "queues/a/policy.rego").write_text(POLICY.replace("== 15", "== 1"))
 
     command = ["rejudge", source, "--suite", tmp_path / "queues", "--out", tmp_path / "new"]
@@ -44,7 +44,7 @@ def test_a_mended_policy_changes_every_round_and_nothing_that_the_model_did(run,
         status, printed, said = refine_command(capsys, *command)
         assert status == 3 and "Errors carried over: 12" in said
         assert "Verdicts changed: 2 of 7" in printed and "1  opa → pass" in printed and "1  pass → opa" in printed
-    assert ({file: file.read_bytes() for file in source.iterdir()}, len(model.requests)) == (before, calls)
+    assert ({file: file.read_bytes() for file in source.rglob("*.json*")}, len(model.requests)) == (before, calls)
 
     lines = records(tmp_path / "new")
     assert len(lines) == 19 and all(each in lines for each in carried)

@@ -1,0 +1,114 @@
+"""A resume never mixes the replies of two different strategies, and counts only the tasks of the suite."""
+
+import pytest
+
+import refine
+from refine.analysis.study import load_study
+from tests.queues import FAILS_VALIDATE, GOOD, is_repair, records, task_of
+
+READS = """
+import random
+from pathlib import Path
+
+import dspy
+import refine
+
+HERE = Path(__file__).parent
+FIRST = (HERE / "first.txt").read_text()
+
+
+class Mine(dspy.Module):
+    def __init__(self):
+        self.write = dspy.Predict(refine.Write)
+
+    def forward(self, request):
+        answer = self.write(request=request + FIRST, notes="").answer
+        if "colour" in answer:
+            answer = self.write(request=request, notes=(HERE / "later.txt").read_text()).answer
+        return dspy.Prediction(answer=answer)
+"""
+
+
+@pytest.fixture
+def mine(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path / "restores-the-path")
+    for name, text in {"my.py": READS, "first.txt": " Be brief.", "later.txt": "Try again."}.items():
+        (tmp_path / name).write_text(text)
+    return tmp_path / "my.py"
+
+
+def files(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+@pytest.mark.parametrize(("name", "call"), [("first.txt", 1), ("later.txt", 2)])
+def test_a_changed_data_file_is_refused_before_anything_is_paid_or_written(run, model, mine, tmp_path, name, call):
+    model.script = lambda request: FAILS_VALIDATE if task_of(request) == "d" and not is_repair(request) else GOOD
+    out = run(strategies=[mine], limit=4).folder
+    before, calls, text = files(out), len(model.requests), (tmp_path / name).read_text()
+    (tmp_path / name).write_text(" Something else.")
+    refusal = f"my.py has changed: on task ., its call {call} now sends other messages"
+    with pytest.raises(refine.InputError, match=refusal):
+        run(strategies=[mine], limit=5)
+    with pytest.raises(refine.InputError, match=refusal):
+        refine.estimate(suite=tmp_path / "queues", strategies=[mine], out=out, **model.settings)
+    assert (files(out), len(model.requests)) == (before, calls)
+    (tmp_path / name).write_text(text)
+    assert run(strategies=[mine], limit=5).arms[0].passed == 5
+    assert len(model.requests) == calls + 1
+
+
+@pytest.mark.parametrize(("strategy", "data"), [("few-shot", "demonstrations"), ("error-aware", "mistakes")])
+def test_changed_demonstrations_and_mistakes_are_refused(run, monkeypatch, strategy, data):
+    from refine.context import Attempt
+
+    run(strategies=[strategy])
+    whole = getattr(Attempt, data).fget
+    monkeypatch.setattr(Attempt, data, property(lambda attempt: whole(attempt)[1:]))
+    with pytest.raises(refine.InputError, match=f"{strategy} has changed"):
+        run(strategies=[strategy], limit=2)
+
+
+@pytest.mark.parametrize(
+    "change", [("+ FIRST", "+ str(random.random())"), ("FIRST = ", "FIRST = str(random.random()) #")]
+)
+def test_a_strategy_that_is_random_by_design_resumes_with_a_notice(run, mine, capsys, change):
+    mine.write_text(READS.replace(*change))
+    run(strategies=[mine])
+    assert run(strategies=[mine], limit=2).arms[0].passed == 2
+    assert "my.py varies at random" in capsys.readouterr().err
+
+
+def test_unchanged_strategies_resume_in_silence(run, model, capsys):
+    model.script = lambda request: GOOD if is_repair(request) else FAILS_VALIDATE
+    strategies = ["cot", "repair(few-shot)", "best-of-n", "error-aware"]
+    out = run(strategies=strategies, seed=1).folder
+    calls = len(model.requests)
+    run(strategies=strategies, seed=1)
+    assert (len(list(out.glob("replays/*.jsonl"))), len(model.requests)) == (4, calls)
+    assert "at random" not in capsys.readouterr().err
+
+
+def test_an_endpoint_from_the_environment_is_pinned(run, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up")
+    monkeypatch.setenv("OPENAI_BASE_URL", address := model.settings["api_base"])
+    run(strategies=["direct"], api_base=None)
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{address}/other")
+    with pytest.raises(refine.InputError, match=f"address of direct was {address} and is now {address}/other"):
+        run(strategies=["direct"], api_base=None, limit=2)
+    assert len(model.requests) == 1
+
+
+def test_a_task_that_left_the_suite_leaves_the_rate_until_it_is_back(run, model, tmp_path, capsys):
+    model.script = lambda request: FAILS_VALIDATE if task_of(request) == "b" else GOOD
+    out = run(strategies=["direct"], limit=2).folder
+    assert run(strategies=["direct"], limit=1).arms[0].rate == 0.5
+    (tmp_path / "queues/b").rename(tmp_path / "b")
+    summary = run(strategies=["direct"], limit=1)
+    assert (summary.arms[0].rate, summary.arms[0].n, summary.left) == (1, 1, ("b",))
+    assert "leaves out 1 task that left the suite: b" in " ".join(capsys.readouterr().err.split())
+    study = load_study([out])
+    assert (list(study.tasks), [record.task for _, record in study.records()]) == (["a"], ["a"])
+    (tmp_path / "b").rename(tmp_path / "queues/b")
+    assert run(strategies=["direct"], limit=1).arms[0].rate == 0.5
+    assert len(records(out)) == len(model.requests) == 2
