@@ -1,9 +1,13 @@
 """A resume never mixes the replies of two different strategies, and counts only the tasks of the suite."""
 
+import re
+from importlib.metadata import entry_points
+
 import pytest
 
 import refine
 from refine.analysis.study import load_study
+from tests.agents import LOOK_UP, agent, structured, turn
 from tests.queues import FAILS_VALIDATE, GOOD, is_repair, records, task_of
 
 READS = """
@@ -64,7 +68,7 @@ def test_changed_demonstrations_and_mistakes_are_refused(run, monkeypatch, strat
 
     run(strategies=[strategy])
     whole = getattr(Attempt, data).fget
-    monkeypatch.setattr(Attempt, data, property(lambda attempt: whole(attempt)[1:]))
+    monkeypatch.setattr(Attempt, data, property(lambda attempt: whole(attempt)[::-1]))
     with pytest.raises(refine.InputError, match=f"{strategy} has changed"):
         run(strategies=[strategy], limit=2)
 
@@ -77,16 +81,6 @@ def test_a_strategy_that_is_random_by_design_resumes_with_a_notice(run, mine, ca
     run(strategies=[mine])
     assert run(strategies=[mine], limit=2).arms[0].passed == 2
     assert "my.py varies at random" in capsys.readouterr().err
-
-
-def test_unchanged_strategies_resume_in_silence(run, model, capsys):
-    model.script = lambda request: GOOD if is_repair(request) else FAILS_VALIDATE
-    strategies = ["cot", "repair(few-shot)", "best-of-n", "error-aware"]
-    out = run(strategies=strategies, seed=1).folder
-    calls = len(model.requests)
-    run(strategies=strategies, seed=1)
-    assert (len(list(out.glob("replays/*.jsonl"))), len(model.requests)) == (4, calls)
-    assert "at random" not in capsys.readouterr().err
 
 
 def test_an_endpoint_from_the_environment_is_pinned(run, model, monkeypatch):
@@ -112,3 +106,15 @@ def test_a_task_that_left_the_suite_leaves_the_rate_until_it_is_back(run, model,
     (tmp_path / "b").rename(tmp_path / "queues/b")
     assert run(strategies=["direct"], limit=1).arms[0].rate == 0.5
     assert len(records(out)) == len(model.requests) == 2
+
+
+@pytest.mark.usefixtures("whole_verifier")
+def test_no_installed_strategy_is_taken_for_changed(run, model, capsys):
+    play = agent(turn(LOOK_UP), answer=FAILS_VALIDATE)
+    model.script = lambda request: structured(request) or play(request)
+    settings = {"strategies": sorted(entry_points(group="refine.strategies").names), "answers": "model", "seed": 1}
+    out = run(**settings).folder
+    calls = len(model.requests)
+    run(**settings)
+    assert (len(list(out.glob("replays/*.jsonl"))), len(model.requests)) == (len(settings["strategies"]), calls)
+    assert not re.search("at random|cut short", capsys.readouterr().err)
