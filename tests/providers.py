@@ -69,6 +69,7 @@ def _messages(request: Request, answer: Callable[[Request], str]) -> Fault:
         return _json(400, {"type": "error", "error": {"type": "invalid_request_error", "message": refusal}})
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": body["model"], "stop_reason": "end_turn"}
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
+    usage |= {"cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}
     return _json(200, {**message, "content": [{"type": "text", "text": answer(request)}], "usage": usage})
 
 

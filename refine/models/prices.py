@@ -5,6 +5,8 @@ from refine.values import Value
 
 _INPUT = ("input_cost_per_token", "cache_creation_input_token_cost")
 _OUTPUT = ("output_cost_per_token", "output_cost_per_reasoning_token")
+# The list files most of Bedrock's models under the name of the API that serves them.
+_LISTED_UNDER = {"bedrock": ("bedrock", "bedrock_converse")}
 
 
 class Price(Value):
@@ -24,7 +26,7 @@ def price_of(settings: ModelSettings) -> Price | None:
     if settings.is_own:
         return None
     provider, _, name = settings.model.partition("/") if "/" in settings.model else ("openai", "", settings.model)
-    listed = model_info(provider, name)
+    listed = model_info(provider, name, namespaces=_LISTED_UNDER.get(provider))
     usual_input, usual_output = rate(listed, _INPUT[0]), rate(listed, _OUTPUT[0])
     # The list has zeros for models whose price it does not know.
     if usual_input is None or usual_output is None or not (usual_input or usual_output):

@@ -71,7 +71,8 @@ class AdaptingClients(Clients):
                     raise
                 asked = {name for name in possible - changes if _mentions(error, _CHANGES[name][0])}
                 if not asked:
-                    self._stop_if_refused(error, request.config, call, list(headers))
+                    if not faults.is_reply_limit_too_high(error):  # That has its own message, with the remedy.
+                        self._stop_if_refused(error, request.config, call, list(headers))
                     raise
                 changes |= asked
                 self._changes |= asked

@@ -9,7 +9,9 @@ import psutil
 import pytest
 
 from refine.errors import InputError
+from refine.models.connection import connect
 from refine.models.local import serve
+from refine.models.settings import ModelSettings
 
 PARENT = """
 import sys, time, httpx
@@ -41,6 +43,13 @@ def test_a_gguf_file_is_served_on_loopback_until_the_block_ends(gguf_file):
         assert server.api_key not in f"{child.cmdline()} {child.environ()}"
         assert server.revision == f"sha256:{hashlib.sha256(gguf_file.read_bytes()).hexdigest()}"
     assert not child.is_running()
+
+
+def test_the_embedded_model_obeys_the_extra_body_and_stop_sequences(gguf_file):
+    body = {"grammar": 'root ::= "abcdef"'}
+    settings = ModelSettings(model=f"local/{gguf_file}", top_p=0.9, reasoning_effort="low", extra_body=body)
+    with connect(settings, 1) as connection:
+        assert connection.lm("hi") + connection.lm("hi", stop=["de"]) == ["abcdef", "abc"]
 
 
 def test_a_larger_machine_gets_more_slots(gguf_file, monkeypatch):
