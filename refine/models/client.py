@@ -48,10 +48,11 @@ class Clients:
         self._idle = [new()]  # Bad settings show now.
 
     def send(self, request: Request) -> tuple[Response, Usage]:
-        return self.send_with(request, {})
+        """The libraries time only the wait for the next byte, so the call gets a thread that can be left behind.
 
-    def send_with(self, request: Request, headers: Mapping[str, str]) -> tuple[Response, Usage]:
-        """The libraries time only the wait for the next byte, so the call gets a thread that can be left behind."""
+        Headers come from `refine_headers` in DSPy's context, so that no request holds them.
+        """
+        headers = dspy.settings.get("refine_headers") or {}
         try:
             client = self._idle.pop()
         except IndexError:

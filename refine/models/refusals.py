@@ -64,7 +64,8 @@ class AdaptingClients(Clients):
         changes = possible & self._changes
         while True:
             try:
-                response, usage = self.send_with(self._changed(request, changes), headers)
+                with dspy.context(refine_headers=headers):
+                    response, usage = super().send(self._changed(request, changes))
                 return _restored(response, request, changes), usage
             except dspy.LMError as error:
                 if not _may_be_about_a_setting(error):
