@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import dspy
 from pydantic import JsonValue
@@ -18,6 +18,8 @@ from pydantic import JsonValue
 from refine.console import notice
 from refine.durable import replace_text
 from refine.errors import InputError, SystemFault
+from refine.models.endpoint import Endpoint
+from refine.models.lm import ConfiguredLM
 from refine.models.replies import Replies
 from refine.optimizing.prompts import Prompt, install, predictors, prompts_of
 from refine.runner.manifest import Arm
@@ -30,6 +32,7 @@ from refine.verdict import Verdict
 if TYPE_CHECKING:
     from dspy.lm15 import Response
 
+    from refine.models.caller import Caller
     from refine.models.usage import Usage
     from refine.runner.bench import Bench
     from refine.runner.experiment import ModelEntry
@@ -136,21 +139,23 @@ class Replayer:
         if not (attempts := [each for each in kept if each.record.task in tasks]):
             return
         name, unproven = self.arm.name, 0
-        with self.bench.connect(self.model) as connection:
-            for each in attempts:
-                replays = self._replays(each, tasks[each.record.task], connection.lm)
-                if not (first := next(replays)):
-                    continue
-                if first.is_the_worlds:
-                    unproven += 1
-                elif all(other == first for other in replays):
-                    raise InputError(
-                        f"cannot resume {folder}: {name} has changed: on task {each.record.task}, {first.what}. "
-                        "Undo the change to the code or data that it uses, or choose another --out"
-                    )
-                else:
-                    notice(f"{name} varies at random, so only its settings and Python files are known to be unchanged.")
-                    return
+        # A replay never reaches the caller, so it has none, and an embedded model's weights are not loaded.
+        settings = self.model.settings
+        lm = ConfiguredLM(settings, Endpoint(cast("Caller", None), settings), ())
+        for each in attempts:
+            replays = self._replays(each, tasks[each.record.task], lm)
+            if not (first := next(replays)):
+                continue
+            if first.is_the_worlds:
+                unproven += 1
+            elif all(other == first for other in replays):
+                raise InputError(
+                    f"cannot resume {folder}: {name} has changed: on task {each.record.task}, {first.what}. "
+                    "Undo the change to the code or data that it uses, or choose another --out"
+                )
+            else:
+                notice(f"{name} varies at random, so only its settings and Python files are known to be unchanged.")
+                return
         if unproven:
             notice(f"{name}: {unproven} of {len(attempts)} replays were cut short, since a tool now answers otherwise.")
 
