@@ -22,7 +22,7 @@ from refine.optimizing import splits
 from refine.optimizing.candidates import SHIPPED, write_candidates
 from refine.optimizing.fit import Fit, Fitted
 from refine.optimizing.journal import Journal, Pins
-from refine.optimizing.method import Method
+from refine.optimizing.method import REFLECTION_SAMPLING, Method
 from refine.optimizing.metric import Metric
 from refine.optimizing.saved import Estimate, Provenance, save
 from refine.optimizing.trials import Means
@@ -172,8 +172,9 @@ class Search:
         with ExitStack() as stack:
             lm, reflection_lm = stack.enter_context(bench.connect(model)).lm, None
             if other and model.is_embedded and other.model == model.model:  # One copy of the weights serves both.
-                reflection_lm = lm.copy(temperature=other.temperature, max_tokens=other.max_tokens)
+                reflection_lm = lm.copy(**other.model_dump(mode="json", include={*REFLECTION_SAMPLING, "max_tokens"}))
             elif other:
-                reflection_lm = stack.enter_context(connect(other, 1, bench.purse, model)).lm
+                ours = ("temperature",) if method.reflection_temperature is None else ()
+                reflection_lm = stack.enter_context(connect(other, 1, bench.purse, model, defaults=ours)).lm
             threads = model.calls_at_once + bench.verifier.jobs
             yield Means(self.arm, bench, metric, journal, lm, reflection_lm, threads)

@@ -12,8 +12,8 @@ from refine.runner.records import Key, Record
 if TYPE_CHECKING:
     from refine.runner.replays import Watched
 
-# These shape a reply, and may be no part of the request by which it is kept.
-_SCOPE = {"api_base", "address", "revision", "top_p", "stop", "reasoning_effort", "extra_body"}
+# These decide a reply, and are no part of its request.
+_SCOPE = {"api_base", "address", "revision"}
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,7 @@ def test_a_changed_suite_model_or_metric_is_refused_by_name(optimize, model, les
     optimize(**small, reflection_model=REFLECTOR)  # One that never replied may be replaced.
     model.requests.clear()
     changes = {"model": "openai/other", "pass_fail": True, "feedback": "rules", "rollouts": 9, "reflection_model": "x"}
+    changes |= {"reflection_top_p": 0.5, "reflection_temperature": 0.2}
     for name, value in changes.items():
         with pytest.raises(refine.InputError, match=f"cannot resume .*: {name} was"):
             optimize(**{**small, "reflection_model": REFLECTOR, name: value})

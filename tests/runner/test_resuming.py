@@ -31,6 +31,15 @@ class Mine(dspy.Module):
             answer = self.write(request=request, notes=(HERE / "later.txt").read_text()).answer
         return dspy.Prediction(answer=answer)
 """
+LOOKS = """
+
+def look():
+    from refine.agents.tools import ToolCall
+
+    call = ToolCall(tool="look", result=(HERE / "later.txt").read_text())
+    refine.attempt()._activity.tool_calls.append(call)
+    return call.result
+"""
 
 
 @pytest.fixture
@@ -118,3 +127,12 @@ def test_no_installed_strategy_is_taken_for_changed(run, model, capsys):
     run(**settings)
     assert (len(list(out.glob("replays/*.jsonl"))), len(model.requests)) == (len(settings["strategies"]), calls)
     assert not re.search("at random|cut short", capsys.readouterr().err)
+
+
+def test_a_tool_that_now_answers_otherwise_does_not_refuse_a_resume(run, model, mine, tmp_path, capsys):
+    looks = "self.write(request=request + str(look()), notes"
+    mine.write_text(READS.replace("self.write(request=request + FIRST, notes", looks) + LOOKS)
+    run(strategies=[mine])
+    (tmp_path / "later.txt").write_text("The world has moved on.")
+    assert run(strategies=[mine], limit=2).arms[0].passed == 2
+    assert "1 of 1 replays were cut short" in capsys.readouterr().err
