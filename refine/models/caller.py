@@ -72,7 +72,7 @@ class Caller:
         probe = replace(request, config=replace(request.config, max_tokens=_PROBE_TOKENS))
         try:
             return self._retried(probe, size + len(reading.prompt_of(probe).encode()))[0].usage
-        except (dspy.LMInvalidRequestError, InputError):
+        except (dspy.LMInvalidRequestError, dspy.LMUnsupportedFeatureError, InputError):
             return None
 
     def _retried(self, request: Request, size: int) -> tuple[Response, Usage]:

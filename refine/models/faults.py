@@ -159,7 +159,9 @@ def explain(error: dspy.LMError, settings: ModelSettings, *, answered: bool) -> 
     if is_unreachable(error) and not answered:
         return InputError(f"cannot reach {where} for {model}: {reason}")
     status = f" (HTTP {error.status})" if error.status else ""
-    hint = " Give the server a larger context, or lower --max-tokens" if is_cache_full(error) else ""
+    hint = "; give the server a larger context, or lower --max-tokens" if is_cache_full(error) else ""
+    if cause_of(error) == "TIMEOUT" and not settings.max_tokens:
+        hint = "; if the model never ends its reply, give --max-tokens"
     return EndpointFault(f"{where} failed for {model}{status}: {reason}{hint}", cause_of(error))
 
 
