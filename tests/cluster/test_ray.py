@@ -144,13 +144,19 @@ def test_a_private_cluster_has_no_key_and_ends_with_a_killed_driver(tmp_path):
     secret = {"OPENAI_API_KEY": "MARK", "REFINE_API_KEY": "MARK", "RAY_ADDRESS": "127.0.0.1:1"}
     driver = psutil.Popen([sys.executable, "-m", "refine", *command, "--jobs=1"], cwd=tmp_path, env=os.environ | secret)
 
-    def has_a_provider():
+    def working_dispatcher():
+        """The driver may have a worker of its own too, so the dispatcher is told by its command."""
         assert driver.poll() is None
-        return any(each.name().startswith("terraform-prov") for each in running(driver.children(recursive=True)))
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for child in driver.children():
+                names = (each.name() for each in child.children(recursive=True))
+                if "refine.cluster.dispatcher" in child.cmdline() and any("terraform-prov" in name for name in names):
+                    return child
+        return None
 
     try:
-        wait_for(has_a_provider)
-        family, (dispatcher,) = driver.children(recursive=True), driver.children()
+        dispatcher = wait_for(working_dispatcher, 180)
+        family = driver.children(recursive=True)
         (raylet,) = (each for each in dispatcher.children() if each.name() == "raylet")
         folder = Path(dispatcher.cwd())
         assert "MARK" not in [*dispatcher.environ().values(), *raylet.environ().values()]
