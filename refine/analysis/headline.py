@@ -6,7 +6,7 @@ from math import isclose
 from refine.analysis.comparison import ArmResult, Headline, PairResult
 from refine.analysis.paired import ALPHA
 from refine.analysis.wording import counted, interval, listed, p_is, percent, points
-from refine.runner.differences import RECORDED, differing, text
+from refine.runner.differences import RECORDED, differing, text, value_of
 from refine.runner.manifest import Arm
 
 
@@ -61,7 +61,7 @@ def headline(arms: Sequence[ArmResult], pairs: Sequence[PairResult], shared: int
 
 def _contrast(first: Arm, second: Arm) -> str:
     def said(arm: Arm, setting: str) -> str:
-        return "the default" if (value := getattr(arm, setting)) is None else text(value)
+        return "the default" if (value := value_of(setting, arm)) is None else text(value)
 
     parts = [f"{each} ({said(first, each)} against {said(second, each)})" for each in differing([first, second])]
     return f" The two differ in {listed(parts, len(parts))}." if parts else ""

@@ -66,13 +66,14 @@ class Method(Value):
         # Headers may hold credentials, so they go to no other server than the one that they were given for.
         is_same_server = api_base == model.api_base and (api_base or _prefix(name) == _prefix(model.model))
         inherited = model.headers if is_same_server else None
+        sampling: dict[str, Any] = {"temperature": _REFLECTION_TEMPERATURE, **self.reflection_sampling}
         return ModelSettings(
             model=name,
             api_base=api_base,
             seed=model.seed,
             max_tokens=self.reflection_max_tokens,
             headers=inherited if self.reflection_headers is None else self.reflection_headers,
-            **{"temperature": _REFLECTION_TEMPERATURE} | self.reflection_sampling,
+            **sampling,
         )
 
     @property

@@ -21,21 +21,26 @@ def sampling(arm: Arm) -> dict[str, Any]:
     return arm.model_dump(mode="json", include={"temperature", *FURTHER}, exclude_none=True)
 
 
+def value_of(setting: str, arm: Arm) -> Any:
+    """A server counts the same whether an option or the environment named it."""
+    return (arm.api_base or arm.address) if setting == "api_base" else getattr(arm, setting)
+
+
 def differing(arms: Sequence[Arm]) -> list[str]:
     """The settings that have several values among the arms. An address counts only where one model has two."""
     named = [arm for arm in arms if arm.model]
     asked = [arm for arm in named if arm.strategy != RECORDED]
-    found = {name for name in SETTINGS if len({text(getattr(arm, name)) for arm in asked}) > 1}
+    found = {name for name in SETTINGS if len({text(value_of(name, arm)) for arm in asked}) > 1}
     if len({arm.model for arm in named}) > 1:
         found.add("model")
-    if len({(arm.model, arm.api_base) for arm in asked}) == len({arm.model for arm in asked}):
+    if len({(arm.model, value_of("api_base", arm)) for arm in asked}) == len({arm.model for arm in asked}):
         found.discard("api_base")
     return [name for name in SETTINGS if name in found]
 
 
 def mark(setting: str, arm: Arm, others: Sequence[Arm]) -> str | None:
     """Such as `t=0.5` or `reasoning_effort=high`. A setting that is left to the server has none."""
-    if (value := getattr(arm, setting)) is None:
+    if (value := value_of(setting, arm)) is None:
         return None
     if setting == "model":
         is_shared = any(_last(other.model) == _last(value) and other.model != value for other in others)
@@ -43,7 +48,7 @@ def mark(setting: str, arm: Arm, others: Sequence[Arm]) -> str | None:
     if setting == "temperature":
         return f"t={value:g}"
     if setting == "api_base":
-        return f"at {value.partition('://')[2].removesuffix('/v1')}"
+        return f"at {value.rpartition('://')[2].removesuffix('/v1')}"
     words = " ".join(_leaves(value)) if setting == "extra_body" else f"{setting}={text(value)}"
     if 0 < len(words) <= _LONGEST_MARK:
         return words

@@ -14,6 +14,7 @@ from refine.analysis.summary import Summary
 from refine.errors import InputError
 from refine.models.pace import Pace
 from refine.models.purse import Limits
+from refine.models.routes import address_of
 from refine.models.settings import ModelSettings
 from refine.runner.bench import Bench, revision_of
 from refine.runner.experiment import ModelEntry, NameOrPath, Sources
@@ -70,7 +71,7 @@ def inject_policy(run: Path, settings: InjectionSettings, out: Path | None) -> I
             read = "other documentation" if source.corpus else "only the built-in corpus"
             raise InputError(f"give --corpus as the run did: {source.name} read {read}")
         pins = plain_arm(spec, repair).model_dump(include={"prompt_hash", "file_hash"})
-        now = source.model_copy(update={**pins, "revision": revision_of(model)})
+        now = source.model_copy(update={**pins, "revision": revision_of(model), "address": address_of(model.settings)})
         manifest = describe(name, suite, verifier, bench.verifier, list(arms.values()))
         for difference in failures.manifest.differences(manifest.model_copy(update={"arms": (now,)})):
             raise InputError(f"cannot go on from {run}: {difference}")

@@ -78,8 +78,8 @@ def _name(strategy: str, arm: Arm, axes: Collection[str], level: Level | None, o
 
 
 def _varying(arms: Sequence[Arm]) -> set[str]:
-    values = {"level": {arm.level for arm in arms if arm.model}, "answers": {arm.answers for arm in arms} - {None}}
-    return {*differing(arms), *(axis for axis, some in values.items() if len(some) > 1)}
+    levels, answers = {arm.level for arm in arms if arm.model}, {arm.answers for arm in arms if arm.answers}
+    return {*differing(arms), *(axis for axis, some in (("level", levels), ("answers", answers)) if len(some) > 1)}
 
 
 def _place(arm: Arm, axes: Collection[str]) -> tuple[object, ...]:

@@ -26,3 +26,9 @@ def test_models_are_compared_under_one_strategy_and_no_mark_is_repeated(tmp_path
     assert comparison.headline.title == "direct [big] wins, and the difference is real"
     other = write_run(tmp_path / "b", {"direct [small]": "-" * 12}, settings={"direct [small]": {"model": "x/small"}})
     assert len({arm.name for arm in refine.compare(run, other).arms}) == 3
+
+
+def test_a_server_that_the_environment_named_tells_arms_apart(tmp_path):
+    settings = {"one": {"model": "x/a"}, "two": {"model": "x/a", "address": "http://localhost:1/v1"}}
+    frame = refine.records(write_run(tmp_path / "a", {"one": "+", "two": "-"}, settings=settings))
+    assert list(frame["arm"]) == ["one", "two [at localhost:1]"]

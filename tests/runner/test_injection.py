@@ -14,18 +14,19 @@ from tests.tuned import CURE, write_tuned
 def test_only_policy_failures_are_retried_once_with_the_policy_and_once_without(run, model, tmp_path, capsys):
     model.script = lambda request: {"a": GOOD, "b": queues.FAILS_PLAN}.get(task_of(request), FAILS_OPA)
     ways = ["repair(rounds=2)", {"strategy": "repair", "feedback": "build"}]
-    first = run(strategies=ways, feedback="verdict", limit=5, temperature=0.3)
+    first = run(strategies=ways, feedback="verdict", limit=5, temperature=0.3, top_p=0.5)
     ordinary = {request.question for request in model.requests}
     before, model.requests = records(first.folder), []
     model.script = lambda request: GOOD if "MARK_POLICY_TEXT" in request.text or task_of(request) == "c" else FAILS_OPA
     command = ["inject", first.folder, "--suite", tmp_path / "queues", "--out", tmp_path / "injection"]
-    status, table, _ = refine_command(capsys, *command)
+    status, table, _ = refine_command(capsys, *command, "--header", "X-Team=infra")
 
     assert status == 0
     asked = sorted((task_of(request), "MARK_POLICY_TEXT" in request.text) for request in model.requests)
     assert asked == [(task, shown) for task in "cde" for shown in (False, True)]
     assert sum(request.question in ordinary for request in model.requests) == 3
     assert {request.body["temperature"] for request in model.requests} == {0.3}
+    assert {(request.body["top_p"], request.headers["x-team"]) for request in model.requests} == {(0.5, "infra")}
     for words in ("3 of 3 with the policy shown", "1 of 3 with an ordinary retry", "p = 0.5", "saw the answer key"):
         assert words in table
     made = {(r["arm"], r["feedback"], len(r["rounds"]), r["usage"]["calls"]) for r in records(tmp_path / "injection")}

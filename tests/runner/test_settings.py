@@ -133,3 +133,15 @@ def test_the_model_and_strategy_columns_of_replies_make_arms(tmp_path, capsys):
     assert [arm.name for arm in comparison.arms] == [arm.name for arm in summary.arms]
     assert "recorded replies of x/big" in comparison.methods
     assert "temperature" not in comparison.methods
+
+
+def test_a_judge_is_asked_with_its_own_settings_and_its_pin_holds_no_header(run, model):
+    model.script = lambda request: "Verdict: correct" if request.body["model"] == "judge" else GOOD
+    own = f"top_p=0.5, stop=END, extra_body='{json.dumps(THINKING)}', headers='X-Key={SECRET}'"
+    summary = run(metrics=f"judge(model=openai/judge, api_base={model.url}, {own})")
+    asked, judged = model.requests
+    assert ("x-key" in asked.headers, judged.headers["x-key"]) == (False, SECRET)
+    assert judged.body.items() >= {"top_p": 0.5, "stop": ["END"], **THINKING}.items()
+    manifest = (summary.folder / "run.json").read_text()
+    assert "top_p=0.5" in manifest
+    assert SECRET not in manifest
