@@ -15,12 +15,14 @@ from pathlib import Path
 from refine.console import notice
 from refine.errors import InputError, unknown
 from refine.files import composed
+from refine.keywords import checking_keywords
 from refine.policies import read_policy
 from refine.task import Suite
 
 __all__ = ["load_suite", "read_policy", "select"]
 
 
+@checking_keywords
 def load_suite(name_or_path: str | os.PathLike[str]) -> Suite:
     """The suite of that name, else the one at that path. Bad input raises InputError."""
     named = entry_points(group="refine.suites")

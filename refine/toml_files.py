@@ -18,7 +18,7 @@ Address = tuple[str | int, ...]
 """The keys and list positions that lead to a value."""
 
 _BACKSLASH = "write a path with / in place of \\"
-_MAY_HOLD_LINES = {"tags", "resources", "query"}
+_MAY_HOLD_LINES = {"tags", "resources", "query", "stop", "extra_body", "reflection_stop", "reflection_extra_body"}
 _OCCURRENCES_TRIED = 100
 
 
@@ -46,7 +46,7 @@ class TomlFile:
             if len(address) > limits.NESTING:
                 raise limits.too_deep(path)
             # "suites\new" is good TOML, and holds a line end.
-            if isinstance(value, str) and re.search(r"[\b\t\n\f\r]", value) and address[0] not in _MAY_HOLD_LINES:
+            if isinstance(value, str) and re.search(r"[\b\t\n\f\r]", value) and _MAY_HOLD_LINES.isdisjoint(address):
                 typed = json.dumps(value, ensure_ascii=False)
                 if typed in text:
                     raise InputError(f"{file.place(address)}: {typed:.80} holds an escape; {_BACKSLASH}")

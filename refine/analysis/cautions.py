@@ -6,6 +6,7 @@ from refine.analysis.comparison import ArmResult, Caution
 from refine.analysis.means import by_round, is_score
 from refine.analysis.questions import answerer
 from refine.analysis.study import Study, StudyArm
+from refine.analysis.summary import left_the_suite
 from refine.analysis.wording import counted, listed
 from refine.runner.differences import RECORDED
 from refine.runner.manifest import VERDICT_VERSION
@@ -112,6 +113,8 @@ def _gaps(study: Study, arms: Sequence[ArmResult]) -> Iterator[tuple[str, str]]:
     if idle := [name for run in study.runs for name in run.idle]:
         yield "unfinished", f"There is no record yet of {listed(idle)}."
     for run in study.runs:
+        if run.left:
+            yield "unfinished", left_the_suite(run.info.folder, run.left)
         if run.untried:
             lacking_tasks = f"{run.untried:,} of its {counted(len(run.tasks), 'task')}"
             yield "unfinished", f"{run.info.name} has no record of {lacking_tasks}, which every figure leaves out."

@@ -13,6 +13,7 @@ from refine.analysis.wording import counted, listed
 from refine.feedback import Level
 from refine.models.usage import Usage
 from refine.runner.briefs import Brief, read_briefs
+from refine.runner.differences import RECORDED
 from refine.runner.folder import RunFolder
 from refine.runner.manifest import Arm, TaskEntry
 from refine.values import Value
@@ -176,7 +177,9 @@ def summarize_arm(
             if any(brief.has_rounds for brief in scored)
             else None
         ),
-        calls_per_task=sum(brief.usage.calls for brief in scored) / n if n and arm.model else None,
+        calls_per_task=sum(brief.usage.calls for brief in scored) / n
+        if n and arm.model and arm.strategy != RECORDED
+        else None,
         usage=total_usage(briefs),
         last_error=next((brief.error for brief in reversed(briefs) if brief.outcome == "error"), None),
         sound=_over(sound) if is_audited else None,

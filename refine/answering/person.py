@@ -3,6 +3,7 @@
 import sys
 
 from refine.answering.dialogue import Answer, Question
+from refine.console import printable
 from refine.errors import InputError
 
 _WORDS: dict[Answer, tuple[str, ...]] = {
@@ -20,8 +21,6 @@ def require_a_terminal() -> None:
 
 def person(question: Question) -> tuple[Answer, str | None]:
     """Standard output is left to the program."""
-    from refine.generating.showing import printable
-
     print(f"\n{printable(question.text)}", file=sys.stderr)
     typed = ""
     while not typed:

@@ -11,6 +11,7 @@ from refine.auditing.duplicates import duplicate_findings
 from refine.auditing.findings import Audit, Finding, ReferenceVerdict, TaskAudit
 from refine.console import console
 from refine.errors import SystemFault
+from refine.keywords import checking_keywords
 from refine.suites import load_suite, select
 from refine.task import Suite, Task
 from refine.verdict import Verdict
@@ -18,6 +19,7 @@ from refine.verifiers import Domain, Verifier, domain
 from refine.verifiers.settings import VerifierSettings, deciding, on_this_machine
 
 
+@checking_keywords
 def audit(
     suite: Suite | str | os.PathLike[str],
     *,

@@ -4,6 +4,8 @@ import json
 
 import click
 
+from refine.cli.printing import echo, echo_json
+
 
 @click.command("doctor")
 @click.option(
@@ -28,9 +30,9 @@ def command(install: tuple[str, ...], as_json: bool) -> int:
         prepare(name)
     checks = examine()
     if as_json:
-        click.echo(json.dumps({"checks": [check.model_dump() for check in checks]}, indent=2))
+        echo_json(json.dumps({"checks": [check.model_dump() for check in checks]}, indent=2))
     for check in [] if as_json else checks:
-        click.echo(f"{check.state:8} {check.name:17} {check.detail}")
+        echo(f"{check.state:8} {check.name:17} {check.detail}")
         if check.mend:
-            click.echo(f"{'':27}{check.mend}")
+            echo(f"{'':27}{check.mend}")
     return 3 if any(check.state == "broken" for check in checks) else 0

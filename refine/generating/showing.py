@@ -6,7 +6,6 @@ from textwrap import indent
 from typing import Any
 
 from refine.console import notice
-from refine.console import printable as printable
 from refine.tracking.recorder import Recorder
 from refine.verdict import Verdict
 from refine.verifiers import rule_at

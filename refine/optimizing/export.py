@@ -12,6 +12,7 @@ from dspy.adapters.base import prompt_to_openai_messages
 from refine import strategies, verifiers
 from refine.console import notice
 from refine.context import Attempt
+from refine.keywords import checking_keywords
 from refine.models.adapter import PlainAdapter
 from refine.optimizing.prompts import predictors
 from refine.optimizing.saved import read
@@ -22,6 +23,7 @@ Messages = list[dict[str, Any]]
 REQUEST = "{{request}}"
 
 
+@checking_keywords
 def export(program: str | Path, *, request: str = REQUEST, domain: str | None = None) -> dict[str, Messages]:
     """Each predictor's messages, by its name. An input that the strategy would supply stands as `{{name}}`."""
     spec = strategies.parse(str(program))

@@ -18,6 +18,8 @@ from refine.runner.records import Key, Record
 from refine.runner.replays import Replays
 from refine.values import Value, parse_stored
 
+_OUR_FILES = ("journal.jsonl", "program.json", "fold-*.json", "candidates.json", "result.json", "run.json", "test")
+
 
 class Pins(Value):
     """`optimization.json`: what a resume must keep."""
@@ -66,12 +68,13 @@ class Journal:
         """Refuses pins under which the work that is paid for would not have been done."""
         folder, file = self.folder, self.folder / "optimization.json"
         if not file.exists():
-            for name in ("journal.jsonl", "program.json", "result.json", "run.json", "test"):
-                if (folder / name).exists():
-                    raise InputError(f"{folder} holds {name} but no optimization.json. Choose another --out")
-        if not (paid := [entry for entry in self.entries if entry.is_finished]):
+            for name in _OUR_FILES:
+                for found in folder.glob(name):
+                    raise InputError(f"{folder} holds {found.name} but no optimization.json. Choose another --out")
             return
         stored = parse_stored(Pins, file.read_bytes(), str(file))
+        if not (paid := [entry for entry in self.entries if entry.is_finished]):
+            return
         if stored.verdict_version != pins.verdict_version:
             raise InputError(f"cannot resume {folder}: {other_rules(folder)}")
         before, now = stored.settings, pins.settings

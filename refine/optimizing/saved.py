@@ -2,13 +2,16 @@
 
 import json
 import shlex
+from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
 from refine import strategies
+from refine.console import notice
 from refine.durable import replace_text
 from refine.errors import InputError
 from refine.feedback import Level
@@ -74,7 +77,18 @@ def save(path: Path, program: "dspy.Module", provenance: Provenance) -> None:
         "saw_answer_key": any(each.saw_answer_key or each.feedback == "policy" for each in (provenance, *seeds)),
     }
     saved = Saved.model_validate({"format": 1, "predictors": prompts_of(program), **content}).model_dump(mode="json")
+    _set_aside_if_edited(path, saved["predictors"])
     replace_text(path, json.dumps({"format": 1} | saved, indent=2, ensure_ascii=False) + "\n")
+
+
+def _set_aside_if_edited(path: Path, predictors: object) -> None:
+    """A resume finds the same prompts again, so other prompts in the file are the user's work."""
+    with suppress(InputError):
+        if not path.exists() or read(path).model_dump(mode="json")["predictors"] == predictors:
+            return
+    kept = next(name for n in count(1) if not (name := path.with_suffix(f".edited-{n}.json")).exists())
+    path.rename(kept)
+    notice(f"{path} had been edited. Your version is now {kept}.")
 
 
 def read(path: Path) -> Saved:

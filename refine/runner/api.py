@@ -60,9 +60,9 @@ def score(
     if scoring.level:
         levels_for([scoring.level], whole, chosen)
     settings = verifier or VerifierSettings()
-    return score_outputs(
-        file.stem, chosen, replies, settings, Path(out) if out else None, Path(audit) if audit else None, scoring
-    )
+    folder, audited = Path(out) if out else None, Path(audit) if audit else None
+    in_suite = frozenset(task.id for task in whole.tasks)
+    return score_outputs(file.stem, chosen, replies, settings, folder, audited, scoring, in_suite)
 
 
 def inject(run: str | Path, *, out: str | Path | None = None, **settings: Any) -> "Injection":

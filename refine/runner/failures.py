@@ -34,8 +34,9 @@ class Failures:
         if not (domain := verifiers.domain(manifest.domain)).has_policies:
             raise InputError(f"inject shows a model its task's policy, and {domain.name} tasks have none")
         arm, hidden = _repair_arm(manifest, name), domain.hidden_stages
-        answers, unscored, tasks = {}, set(), set(folder.tasks())
-        for record in read_records(folder.records, arm.name):
+        left = {task.id for task in folder.tasks().values() if task.left}
+        answers, unscored, tasks = {}, set(), set(folder.tasks()) - left
+        for record in (each for each in read_records(folder.records, arm.name) if each.task not in left):
             tasks.discard(record.task)
             if record.outcome == "error":
                 unscored.add(record.task)

@@ -52,7 +52,8 @@ def rejudge(
     source = RunFolder(Path(run, "test") if Path(run, "optimization.json").is_file() else Path(run))
     if not source.arms():
         raise InputError(f"{run} is not a run's folder: it has no run.json")
-    before, stored, records = source.manifest(), source.tasks(), RecordIndex(source)
+    before, records = source.manifest(), RecordIndex(source)
+    stored = {name: task for name, task in source.tasks().items() if not task.left}
     if not records.scored:
         raise InputError(f"{run} holds no scored attempt")
     name = f"{before.name} rejudged"

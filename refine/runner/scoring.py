@@ -36,6 +36,7 @@ def score_outputs(
     out: Path | None,
     audit: Path | None,
     scoring: Scoring,
+    in_suite: frozenset[str],
 ) -> Summary:
     """Outputs for tasks outside `suite` are left out. `name` labels the arms that have no strategy."""
     metrics = choose(scoring.metrics)
@@ -76,6 +77,7 @@ def score_outputs(
             stop=running.close,
             unsound=audited.unsound_in(manifest) if audited else None,
             panel=panel,
+            in_suite=in_suite,
         )
         return carry_out(work, folder)
 

@@ -43,6 +43,8 @@ class RecordIndex:
                         if record.scored_round not in (None, *range(len(record.rounds))):
                             raise InputError(f"{place} is damaged: its scored round is not among its rounds")
                         self._places[record.key] = lines.tell() - len(line), record.outcome == "error"
+        left = {task.id for task in folder.tasks().values() if task.left}
+        self._places = {key: place for key, place in self._places.items() if key.task not in left}
         self.scored = [key for key, (_, is_error) in self._places.items() if not is_error]
         self.errors = [key for key, (_, is_error) in self._places.items() if is_error]
 

@@ -70,7 +70,7 @@ def log_optimization(
 def _identity(folder: Path, settings: Mapping[str, object]) -> str:
     """From what a resume keeps, since a folder may move, and its path may come to hold another optimization."""
     _, first_rollout = next(whole_lines(folder / "journal.jsonl"), (0, b""))
-    kept = {key: value for key, value in settings.items() if key != "reflection_model"}
+    kept = {key: value for key, value in settings.items() if not key.startswith("reflection_")}
     return hashlib.sha256(first_rollout + json.dumps(kept, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
 

@@ -119,6 +119,8 @@ class Runs:
         rows: list[list[object]] = []
         dialogues = []
         for r in read_records(self._folder.records, arm):
+            if r.task in self._tasks and self._tasks[r.task].left:
+                continue
             counts = len(r.rounds), r.usage.calls
             rows.append([r.task, r.sample, r.outcome, r.stage, r.cause, *counts, self._prompt(r), r.code])
             dialogues.append([len(r.dialogue), "\n".join(map(str, r.dialogue))])

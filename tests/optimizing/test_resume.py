@@ -120,3 +120,21 @@ def test_a_changed_data_file_is_refused(optimize, model, tmp_path, monkeypatch):
     with pytest.raises(refine.InputError, match=r"my\.py has changed: .* call 1 now sends other messages"):
         optimize(**small)
     assert not model.requests
+
+
+def test_a_program_that_the_user_edited_is_kept(optimize, tmp_path):
+    program = optimize(rollouts=4, limit=3).program
+    optimize(rollouts=4, limit=3)
+    assert not list(program.parent.glob("*edited*"))
+    program.write_text(edited := program.read_text().replace('"instructions": "', '"instructions": "Mine. '))
+    optimize(rollouts=4, limit=3)
+    assert program.with_name("program.edited-1.json").read_text() == edited != program.read_text()
+
+
+@pytest.mark.parametrize("name", ["candidates.json", "fold-1.json", "optimization.json"])
+def test_a_file_of_the_users_in_the_folder_is_not_replaced(optimize, tmp_path, name):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / name).write_text('{"mine": 1}')
+    with pytest.raises(refine.InputError, match=name):
+        optimize(rollouts=4, limit=3)
+    assert (tmp_path / "out" / name).read_text() == '{"mine": 1}'

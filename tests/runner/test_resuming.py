@@ -1,6 +1,8 @@
 """A resume never mixes the replies of two different strategies, and counts only the tasks of the suite."""
 
+import json
 import re
+import shutil
 from importlib.metadata import entry_points
 
 import pytest
@@ -136,3 +138,16 @@ def test_a_tool_that_now_answers_otherwise_does_not_refuse_a_resume(run, model, 
     (tmp_path / "later.txt").write_text("The world has moved on.")
     assert run(strategies=[mine], limit=2).arms[0].passed == 2
     assert "1 of 1 replays were cut short" in capsys.readouterr().err
+
+
+def test_a_task_that_left_the_suite_is_left_out_by_score_the_report_and_rejudge(run, tmp_path):
+    suite, out = tmp_path / "queues", tmp_path / "scored"
+    for name, tasks in (("both", "ab"), ("one", "a")):
+        lines = (json.dumps({"task": task, "output": GOOD if task == "a" else "No."}) for task in tasks)
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(lines))
+    assert refine.score(suite, tmp_path / "both.jsonl", out=out).arms[0].rate == 0.5
+    shutil.rmtree(suite / "b")
+    assert [arm.rate for arm in refine.score(suite, tmp_path / "one.jsonl", out=out).arms] == [1, 1]
+    refine.compare(out, html=tmp_path / "report.html")
+    assert "1 task that left the suite" in (tmp_path / "report.html").read_text()
+    assert refine.rejudge(out, suite=suite, out=tmp_path / "again").judged == 2

@@ -145,3 +145,14 @@ def test_a_judge_is_asked_with_its_own_settings_and_its_pin_holds_no_header(run,
     manifest = (summary.folder / "run.json").read_text()
     assert "top_p=0.5" in manifest
     assert SECRET not in manifest
+
+
+def test_a_stop_text_in_a_file_may_hold_a_line_end(tmp_path):
+    (file := tmp_path / "study.toml").write_text('models = [{ model = "openai/m", stop = ["\\n\\n"] }]')
+    assert load_experiment(file, {}).models[0].stop == ("\n\n",)
+
+
+@pytest.mark.parametrize("function", ["audit", "export", "load_suite"])
+def test_a_misspelt_keyword_is_bad_input_in_the_other_functions_too(function):
+    with pytest.raises(refine.InputError, match="limt"):
+        getattr(refine, function)("starter", limt=1)
