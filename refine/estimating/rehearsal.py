@@ -4,12 +4,13 @@ import json
 from dataclasses import dataclass
 from itertools import count
 
-import dspy
 from dspy.clients.lm15_boundary import history_messages
 from dspy.lm15 import Message, Request, Response
 from dspy.lm15 import Usage as Reported
 
 from refine.budgets import CHARACTERS_A_TOKEN
+from refine.models.lm import ConfiguredLM
+from refine.models.settings import ModelSettings
 from refine.models.usage import Usage
 from refine.runner.bench import Bench
 from refine.runner.planning import Way
@@ -27,7 +28,7 @@ def rehearse(way: Way, task: Task, bench: Bench, *, passes: bool) -> Usage | Non
     # A failure that every feedback level reveals.
     stage = [each for each in bench.domain.stages[:2] if each not in bench.domain.hidden_stages][-1]
     verifier = _Verifier(None if passes else stage, bench.verifier.pins)
-    lm = dspy.LM("stand-in", engine=model, temperature=way.arm.temperature, cache=False, num_retries=0)
+    lm = ConfiguredLM(ModelSettings(model="stand-in", temperature=way.arm.temperature), model)
     means = bench.domain, verifier, bench.corpus, bench.servers
     record = Rollout(way.arm, task, 0, *means, respondent=lambda *_: lambda _: ("no", None)).run(way.program, lm)
     if way.arm.answers and not passes:

@@ -40,6 +40,8 @@ class Recorder(BaseCallback):
 
     def on_module_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
         given = {name: value for name, value in inputs.get("kwargs", inputs).items() if name not in ("demos", "lm")}
+        if isinstance(config := given.get("config"), dict):
+            given["config"] = {name: value for name, value in config.items() if not name.endswith("headers")}
         self._start(call_id, type(instance).__name__, "CHAIN", given)
 
     def on_module_end(self, call_id: str, outputs: Any, exception: BaseException | None = None) -> None:

@@ -24,6 +24,7 @@ from refine.models.meter import Meter
 from refine.models.purse import Purse
 from refine.models.routes import address_of
 from refine.models.settings import ModelSettings
+from refine.tracking.recorder import Recorder
 from tests.providers import providers
 from tests.queues import GOOD, records, task_of
 from tests.scripted import Fault
@@ -359,3 +360,12 @@ def test_a_respondent_answers_on_a_model_that_takes_no_temperature(hosted, answe
     assert ask(OPUS, answer) == ("yes", None)
     assert [request.body.get("temperature") for request in hosted.requests] == [0, None]
     assert ("stop_sequences" in hosted.requests[1].body) == ("stop" in answers)
+
+
+def test_a_trace_holds_no_header_of_a_predictors_call(hosted):
+    recorder = Recorder()
+    with dspy.context(callbacks=[recorder]):
+        ask(CLAUDE, lambda lm: dspy.Predict("q -> a")(q="hi", config={"top_p": 0.5, "headers": {"A": "hunter2"}}))
+    assert hosted.requests[0].headers["a"] == "hunter2"
+    assert "top_p" in repr(recorder.spans)
+    assert "hunter2" not in repr(recorder.spans)
