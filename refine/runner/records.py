@@ -67,7 +67,7 @@ class Record(Head):
     truncated: bool = False
     """Whether the scored answer was cut at the token limit."""
     error: str | None = None
-    """What broke, for the outcome `error`."""
+    """What broke, for the outcome `error`; or the server's words, for a `CONTEXT_OVERFLOW`."""
     rounds: tuple[Round, ...] = ()
     scored_round: int | None = None
     """The index in `rounds` of the answer that the strategy returned."""

@@ -17,6 +17,7 @@ from refine.models.faults import EndpointFault
 from refine.models.meter import Meter, Reply
 from refine.models.purse import OutOfBudget
 from refine.models.replies import Replies
+from refine.redaction import one_line
 from refine.runner.blame import EARLIER, blamed
 from refine.runner.manifest import Arm
 from refine.runner.memory import following
@@ -79,8 +80,10 @@ class Rollout:
             return self._fault() or self._rounds.scored(self._judge(answer, returned=True), self._meter.usage)
         except (InputError, OutOfBudget):
             raise
-        except dspy.ContextWindowExceededError:
-            return self._fault() or self._cut_short("CONTEXT_OVERFLOW")
+        except dspy.ContextWindowExceededError as error:
+            record = self._fault() or self._cut_short("CONTEXT_OVERFLOW")
+            is_overflow = record.cause == "CONTEXT_OVERFLOW"
+            return record.model_copy(update={"error": one_line(error.message)}) if is_overflow else record
         except dspy.AdapterParseError:
             return self._fault() or self._cut_short(self._meter.shortfall or "MALFORMED_REPLY")
         except Exception as error:

@@ -110,6 +110,7 @@ def test_cut_replies_and_overflows_are_scored_under_their_own_names(run, model):
         "c": ("fail", "CONTEXT_OVERFLOW", False, 0),
         "d": ("fail", "CONTEXT_OVERFLOW", False, 1),
     }
+    assert {r["task"] for r in made if OVERFLOW.message in (r["error"] or "")} == {"c", "d"}
 
 
 @pytest.mark.usefixtures("tracked")
