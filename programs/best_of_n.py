@@ -4,7 +4,7 @@ import dspy
 from pydantic import PositiveFloat, PositiveInt
 
 import refine
-from programs.direct import Direct
+from refine.programs.direct import Direct
 
 
 class BestOfN(dspy.Module):

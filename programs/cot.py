@@ -3,7 +3,7 @@
 import dspy
 
 import refine
-from refine.wording import SHARED
+from refine.core.prompt_texts import SHARED
 
 
 class ChainOfThought(dspy.Module):

@@ -3,7 +3,7 @@
 import dspy
 
 import refine
-from programs.direct import Direct
+from refine.programs.direct import Direct
 
 
 class ErrorAware(dspy.Module):

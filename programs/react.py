@@ -7,8 +7,8 @@ import dspy
 from pydantic import PositiveInt
 
 import refine
-from programs.rag import WriteFromDocumentation
-from refine.wording import SHARED
+from refine.core.prompt_texts import SHARED
+from refine.programs.rag import WriteFromDocumentation
 
 
 class Act(dspy.Signature):

@@ -3,7 +3,7 @@
 from pydantic import PositiveInt
 
 import refine
-from programs.react import React
+from refine.programs.react import React
 
 
 class ReactMcp(React):

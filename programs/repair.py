@@ -4,7 +4,7 @@ import dspy
 from pydantic import NonNegativeInt, PositiveInt
 
 import refine
-from programs.direct import Direct
+from refine.programs.direct import Direct
 
 # More would leave each schema too little of the budget to be of use.
 _TYPES = 3

@@ -6,40 +6,40 @@ Only the names listed here are public. Each is imported on first use, so that `i
 import importlib
 from typing import Any
 
-from refine import offline
+from refine.core import offline
 
 offline.switch_off_telemetry()
 
 _EXPORTS = {
-    "run": "refine.runner.api",
-    "estimate": "refine.runner.api",
-    "score": "refine.runner.api",
-    "compare": "refine.analysis.api",
-    "records": "refine.analysis.api",
+    "run": "refine.api.run",
+    "estimate": "refine.api.run",
+    "score": "refine.api.run",
+    "compare": "refine.api.compare",
+    "records": "refine.api.compare",
     "Comparison": "refine.analysis.comparison",
-    "inject": "refine.runner.api",
-    "rejudge": "refine.runner.rejudging",
+    "inject": "refine.api.run",
+    "rejudge": "refine.api.rejudge",
     "track": "refine.tracking.rebuilding",
-    "optimize": "refine.optimizing.api",
-    "generate": "refine.generating.generate",
-    "ask": "refine.asking.ask",
-    "export": "refine.optimizing.export",
-    "attempt": "refine.context",
-    "Write": "refine.context",
-    "Feedback": "refine.feedback",
-    "Toolbox": "refine.agents.toolbox",
-    "McpServer": "refine.mcp.address",
+    "optimize": "refine.api.optimize",
+    "generate": "refine.api.generate",
+    "ask": "refine.api.ask",
+    "export": "refine.strategy.export",
+    "attempt": "refine.strategy.attempt",
+    "Write": "refine.strategy.attempt",
+    "Feedback": "refine.core.feedback",
+    "Toolbox": "refine.strategy.agents.toolbox",
+    "McpServer": "refine.strategy.mcp.address",
     "Summary": "refine.analysis.summary",
-    "InputError": "refine.errors",
-    "SystemFault": "refine.errors",
-    "audit": "refine.auditing.audit",
-    "load_suite": "refine.suites",
-    "verify": "refine.verifying",
-    "Suite": "refine.task",
-    "Task": "refine.task",
-    "Policy": "refine.task",
-    "Verdict": "refine.verdict",
-    "VerifierSettings": "refine.verifiers.settings",
+    "InputError": "refine.core.errors",
+    "SystemFault": "refine.core.errors",
+    "audit": "refine.api.audit",
+    "load_suite": "refine.core.suites",
+    "verify": "refine.api.verify",
+    "Suite": "refine.core.task",
+    "Task": "refine.core.task",
+    "Policy": "refine.core.task",
+    "Verdict": "refine.core.verdict",
+    "VerifierSettings": "refine.core.settings",
 }
 
 __all__ = list(_EXPORTS)

@@ -7,16 +7,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from refine.errors import InputError
-from refine.task import Suite
-from refine.verifiers import terraform
-from refine.verifiers.ansible.hosts import id_ranges
-from refine.verifiers.settings import VerifierSettings
+from refine.core.errors import InputError
+from refine.core.settings import VerifierSettings
+from refine.core.task import Suite
+from refine.domains import terraform
+from refine.domains.ansible.hosts import id_ranges
 from tests.queues import GOOD, write_suite
 from tests.scripted import ScriptedModel
 
-SLOW = ("tests/ansible/", "tests/verifiers/", "tests/cluster/", "tests/runner/", "tests/corpora/")
-NEED_HOSTS = ("tests/ansible/", "tests/corpora/test_playbooks.py")
+SLOW = ("tests/domains/ansible/", "tests/domains/terraform/", "tests/runner/", "tests/corpora/")
+NEED_HOSTS = ("tests/ansible/", "tests/domains/ansible/test_task_files.py")
 # The first test to need a tool installs it, which takes minutes.
 SECONDS_FOR_A_TEST = 600
 
@@ -93,10 +93,10 @@ def run(model, warm_verifier, project, tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def _queue_bench(warm_verifier, tmp_path_factory):
+def _queue_verifier(warm_verifier, tmp_path_factory):
     """The same few answers recur, so the real verifier judges each once."""
     from refine import load_suite
-    from refine.corpus import open_corpus
+    from refine.core.corpus import open_corpus
 
     task, tasks = load_suite(str(write_suite(tmp_path_factory.mktemp("queues")))).tasks[0], {}
     verdict = functools.cache(lambda name, reply: warm_verifier.verify(tasks[name], reply))
@@ -107,21 +107,22 @@ def _queue_bench(warm_verifier, tmp_path_factory):
 
 
 @pytest.fixture
-def attempt(model, _queue_bench):
+def attempt(model, _queue_verifier):
     """The record of one attempt at a queue task: `run` without its folder and MLflow, and so much quicker."""
-    from refine import strategies
+    from refine.core.spec import parse_spec
     from refine.models.connection import connect
     from refine.models.settings import ModelSettings
-    from refine.runner.manifest import Arm
+    from refine.records.manifest import Arm
     from refine.runner.rollout import Rollout
+    from refine.strategy import loading
 
     def make(spec, feedback="verdict", respondent=lambda question: ("no", None), **settings):
-        task, verifier, corpus = _queue_bench
+        task, verifier, corpus = _queue_verifier
         arm = Arm(name=spec, strategy=spec, feedback=feedback)
         rollout = Rollout(arm, task, 0, terraform.DOMAIN, verifier, corpus, respondent=lambda *_: respondent)
         model.requests.clear()
         with connect(ModelSettings(**model.settings, **settings), 1) as connection:
-            return rollout.run(strategies.build(strategies.parse(spec)), connection.lm)
+            return rollout.run(loading.build(parse_spec(spec)), connection.lm)
 
     return make
 

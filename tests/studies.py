@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
-from refine.runner.folder import RunFolder
-from refine.runner.manifest import VERDICT_VERSION, Arm, Manifest, TaskEntry
-from refine.runner.records import Record
+from refine.records.folder import RunFolder
+from refine.records.manifest import VERDICT_VERSION, Arm, Manifest, TaskEntry
+from refine.records.record import Record
 
 VERDICTS = {
     "+": {"outcome": "pass"},

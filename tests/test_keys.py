@@ -33,7 +33,7 @@ def unpacked(content):
 
 @pytest.mark.usefixtures("tracked")
 def test_no_secret_is_written_or_printed(model, warm_verifier, tmp_path):
-    from refine.cache import cache_dir
+    from refine.core.cache import cache_dir
 
     def echo(request):
         said = f"MARKECHO {request.headers['authorization']}"

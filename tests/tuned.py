@@ -2,14 +2,15 @@
 
 import dspy
 
-from refine import strategies
-from refine.optimizing.saved import Provenance, save
+from refine.core.spec import parse_spec
+from refine.strategy import loading
+from refine.strategy.saved import Provenance, save
 
 CURE = "Always delay by 15 seconds. [bold]Né[/] {braces}"
 
 
 def built(spec):
-    return strategies.build(strategies.parse(str(spec)))
+    return loading.build(parse_spec(str(spec)))
 
 
 def tuned(spec="direct"):

@@ -35,7 +35,7 @@ def main(arguments: tuple[str, ...]) -> None:
             time.sleep(0.1)
             try:
                 count = records.read_bytes().count(b"\n")
-                (dispatcher,) = (each for each in driver.children() if "refine.cluster.dispatcher" in each.cmdline())
+                (dispatcher,) = (each for each in driver.children() if "refine.runner.ray.dispatcher" in each.cmdline())
                 seen.setdefault(count, (cpu(driver), cpu(dispatcher), time.perf_counter()))
             except (OSError, ValueError, psutil.Error):  # It has not begun, or has just ended.
                 continue

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from tests.ordeal import endure, verdicts
+from tests.fault_injection import endure, verdicts
 
 
 @click.command()

@@ -11,7 +11,7 @@ import time
 import click
 import psutil
 
-from refine.verifiers.ops.fixture import PROGRAMS, Fixture
+from refine.domains.ops.fixture import PROGRAMS, Fixture
 
 LIMIT = 20
 

@@ -14,8 +14,8 @@ from statistics import fmean
 import click
 
 from experiments.benchmarks.perturbation import perturbed, shuffled
-from refine.specs.similarity import attributes, structure
-from refine.verifiers.terraform.specification import planned, written
+from refine.domains.terraform.specification import planned, written
+from refine.metrics.similarity import attributes, structure
 
 SECONDS = 60
 

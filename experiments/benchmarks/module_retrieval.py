@@ -9,12 +9,12 @@ from typing import Any
 import click
 import yaml
 
-from corpora.modules.ansible_doc import entries
-from corpora.modules.corpus import AnsibleCorpus
-from corpora.modules.entry import BUILTIN
-from corpora.modules.search import EVERYDAY, MODULES
 from refine import load_suite
-from refine.verifiers.ansible.extract import MAIN, extract
+from refine.domains.ansible.corpus.ansible_doc import entries
+from refine.domains.ansible.corpus.corpus import AnsibleCorpus
+from refine.domains.ansible.corpus.entry import BUILTIN
+from refine.domains.ansible.corpus.search import EVERYDAY, MODULES
+from refine.domains.ansible.extract import MAIN, extract
 
 _LISTS = ("pre_tasks", "tasks", "post_tasks", "handlers", "block", "rescue", "always")
 

@@ -11,7 +11,7 @@ import tempfile
 import time
 
 import refine
-from refine.errors import SystemFault
+from refine.core.errors import SystemFault
 from tests.scripted import Fault, Request, ScriptedModel
 
 ROLLOUTS = 80

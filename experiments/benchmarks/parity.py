@@ -18,14 +18,14 @@ from typing import Any
 
 import click
 
-from refine.outputs import read_outputs
-from refine.suites import load_suite
-from refine.task import Suite, Task
-from refine.verifiers.settings import VerifierSettings
-from refine.verifiers.terraform.extract import extract
-from refine.verifiers.terraform.messages import Built
-from refine.verifiers.terraform.program import from_text
-from refine.verifiers.terraform.verifier import TerraformVerifier
+from refine.core.outputs import read_outputs
+from refine.core.settings import VerifierSettings
+from refine.core.suites import load_suite
+from refine.core.task import Suite, Task
+from refine.domains.terraform.extract import extract
+from refine.domains.terraform.messages import Built
+from refine.domains.terraform.program import from_text
+from refine.domains.terraform.verifier import TerraformVerifier
 
 # What differs between two runs of stock, too: moto's random ids and clock, and the hint where two names are as near.
 _BY_CHANCE = re.compile(

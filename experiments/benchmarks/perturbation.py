@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from random import Random
 
-from refine.specs.specification import Resource, Specification
+from refine.core.specification import Resource, Specification
 
 _Edit = Callable[[Specification, Random, Sequence[Resource]], Specification | None]
 

@@ -14,7 +14,7 @@ import time
 import click
 
 import refine
-from refine import verifiers
+from refine.core import domains
 
 
 @click.command()
@@ -32,7 +32,7 @@ def main(name: str, count: int, seed: int) -> None:
         engines = {}
         for engine in seconds:
             settings = refine.VerifierSettings.model_validate({"engine": engine, "jobs": 1, "cache": False})
-            opened = verifiers.domain(suite.domain).open(suite, settings)
+            opened = domains.domain(suite.domain).open(suite, settings)
             engines[engine] = running.enter_context(contextlib.closing(opened))
             opened.verify(refine.Task(id="start", prompt=""), "- hosts: web1\n  gather_facts: false\n  tasks: []\n")
         for number, task in enumerate(chosen):

@@ -17,12 +17,12 @@ from pathlib import Path
 import click
 import psutil
 
-from refine.suites import load_suite
-from refine.task import Task
-from refine.verdict import Verdict
-from refine.verifiers.fences import fences
-from refine.verifiers.settings import VerifierSettings
-from refine.verifiers.terraform.verifier import TerraformVerifier
+from refine.core.settings import VerifierSettings
+from refine.core.suites import load_suite
+from refine.core.task import Task
+from refine.core.verdict import Verdict
+from refine.domains.fences import fences
+from refine.domains.terraform.verifier import TerraformVerifier
 
 _THEIR_FAULTS = {
     "their mirror lacked a provider": r"Failed to query available provider packages.*was not found in any",

@@ -14,13 +14,13 @@ from statistics import fmean
 import click
 
 from experiments.benchmarks.perturbation import perturbed
-from programs.clarify.interview import Choose, by_entropy, interview, round_robin
 from refine.analysis.intervals import mean_interval
 from refine.analysis.pairs import mean_p
-from refine.answering.dialogue import QUESTIONS, Dialogue, Exchange, Question
-from refine.specs.claims import claims_of, facts_of
-from refine.specs.specification import Specification
-from refine.verifiers.terraform.specification import planned
+from refine.core.claims import claims_of, facts_of
+from refine.core.dialogue import QUESTIONS, Dialogue, Exchange, Question
+from refine.core.specification import Specification
+from refine.domains.terraform.specification import planned
+from refine.programs.clarify.interview import Choose, by_entropy, interview, round_robin
 
 
 class _Oracle:

@@ -16,9 +16,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from refine.outputs import read_outputs
-from refine.suites import load_suite, select
-from refine.task import Suite
+from refine.core.outputs import read_outputs
+from refine.core.suites import load_suite, select
+from refine.core.task import Suite
 from tests.scripted import Request, Script, ScriptedModel
 
 COUNTS = ("failed_extract", "failed_validate", "failed_plan", "failed_opa", "passed", "undecided", "errors")

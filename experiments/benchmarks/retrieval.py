@@ -17,13 +17,14 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from corpora.documentation.corpus import TerraformCorpus
-from corpora.documentation.ranking import WEIGHTS, WEIGHTS_FILE, Matches, Ranking, Signals, Weights
-from corpora.documentation.search import TYPES
-from refine.suites import load_suite
-from refine.task import Task
-from refine.verifiers.settings import VerifierSettings
-from refine.verifiers.terraform.verifier import TerraformVerifier
+from refine.core.settings import VerifierSettings
+from refine.core.suites import load_suite
+from refine.core.task import Task
+from refine.domains.terraform.corpus.corpus import TerraformCorpus
+from refine.domains.terraform.corpus.ranking import WEIGHTS, WEIGHTS_FILE, Ranking, Signals, Weights
+from refine.domains.terraform.corpus.search import TYPES
+from refine.domains.terraform.verifier import TerraformVerifier
+from refine.retrieval.matching import Matches
 
 _RIDGE = 0.3
 

@@ -16,12 +16,12 @@ from pathlib import Path
 import click
 import psutil
 
-from refine.outputs import read_outputs
-from refine.suites import load_suite
-from refine.task import Task
-from refine.verdict import Verdict
-from refine.verifiers.settings import VerifierSettings
-from refine.verifiers.terraform.verifier import TerraformVerifier
+from refine.core.outputs import read_outputs
+from refine.core.settings import VerifierSettings
+from refine.core.suites import load_suite
+from refine.core.task import Task
+from refine.core.verdict import Verdict
+from refine.domains.terraform.verifier import TerraformVerifier
 
 # It makes the worker load what only a first plan needs.
 _FIRST = 'data "aws_availability_zones" "all" {}\ndata "aws_caller_identity" "me" {}\n'

@@ -20,8 +20,8 @@ import click
 import psutil
 
 import refine
-from refine import verifiers
-from refine.task import Task
+from refine.core import domains
+from refine.core.task import Task
 from tests.scripted import Request, ScriptedModel
 
 
@@ -45,7 +45,7 @@ def _write_suite(tasks: Sequence[Task], count: int, folder: Path) -> dict[str, s
 def _verifier_alone(folder: Path, replies: dict[str, str], count: int, *, cached: bool) -> float:
     """Verdicts a second, once it is warm."""
     suite = refine.load_suite(folder)
-    with contextlib.closing(verifiers.domain(suite.domain).open(suite, refine.VerifierSettings(cache=cached))) as judge:
+    with contextlib.closing(domains.domain(suite.domain).open(suite, refine.VerifierSettings(cache=cached))) as judge:
 
         def seconds(tasks: Sequence[Task]) -> float:
             start = time.monotonic()

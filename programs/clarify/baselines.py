@@ -7,10 +7,10 @@ import dspy
 from pydantic import PositiveInt
 
 import refine
-from programs.clarify.candidates import shown
-from programs.clarify.drafting import Draft, briefing, drafts, sampling, transcript
-from programs.direct import Direct
-from refine.answering.dialogue import Question, is_repeat
+from refine.core.dialogue import Question, is_repeat
+from refine.programs.clarify.candidates import shown
+from refine.programs.clarify.drafting import Draft, briefing, drafts, sampling, transcript
+from refine.programs.direct import Direct
 
 _LONGEST = 500
 
@@ -82,7 +82,7 @@ class AskConsistently(AskFreely):
         return self.choose(request, proposals) if len(set(proposals)) > 1 else next(iter(proposals), None)
 
     def choose(self, request: str, proposals: Sequence[str]) -> str:
-        from refine.embedding import embed
+        from refine.retrieval.embedding import embed
 
         vectors = embed(proposals)
         return proposals[int((vectors @ vectors.sum(axis=0)).round(5).argmax())]

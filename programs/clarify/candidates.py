@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
-from programs.schema.json_schema import Schema, closed
-from refine.specs.specification import Resource, Specification, flattened
-from refine.verifiers.terraform.extract import extract
-from refine.verifiers.terraform.program import to_text
-from refine.verifiers.terraform.schema import ProviderSchema
-from refine.verifiers.terraform.specification import written
+from refine.core.specification import Resource, Specification, flattened
+from refine.domains.terraform.extract import extract
+from refine.domains.terraform.program import to_text
+from refine.domains.terraform.schema import ProviderSchema
+from refine.domains.terraform.specification import written
+from refine.programs.schema.json_schema import Schema, closed
 
 FORMAT = (
     'Reply in JSON: {"resources": [{"type": "aws_...", "name": "...", "attributes": {"argument": "value"}, '

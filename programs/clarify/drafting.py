@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager, nullcontext
 import dspy
 
 import refine
-from programs.clarify.candidates import FORMAT, Malformed, read_candidate, schema_over, shown
-from programs.schema.json_schema import response_format
-from refine.specs.specification import Specification
+from refine.core.specification import Specification
+from refine.programs.clarify.candidates import FORMAT, Malformed, read_candidate, schema_over, shown
+from refine.programs.schema.json_schema import response_format
 
 _WARM = 0.8
 _OFFERED = 6

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Protocol
 
-from programs.clarify.pool import Pool
-from programs.clarify.wording import question_about
-from refine.answering.dialogue import Exchange, Question
-from refine.specs.claims import AXES, Claim
-from refine.specs.specification import Specification
+from refine.core.claims import AXES, Claim
+from refine.core.dialogue import Exchange, Question
+from refine.core.specification import Specification
+from refine.programs.clarify.pool import Pool
+from refine.programs.clarify.wording import question_about
 
 Choose = Callable[[Mapping[Claim, float], Sequence[Exchange]], Claim]
 

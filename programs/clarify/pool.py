@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from math import log2
 from typing import NamedTuple
 
-from refine.answering.dialogue import Exchange
-from refine.specs.claims import Claim, claims_of, facts_of, identity
-from refine.specs.specification import Specification
+from refine.core.claims import Claim, claims_of, facts_of, identity
+from refine.core.dialogue import Exchange
+from refine.core.specification import Specification
 
 
 class _Member(NamedTuple):

@@ -6,9 +6,9 @@ import dspy
 from pydantic import NonNegativeInt, PositiveInt
 
 import refine
-from programs.clarify import interview
-from programs.clarify.drafting import Draft, briefing, drafts
-from programs.direct import Direct
+from refine.programs.clarify import interview
+from refine.programs.clarify.drafting import Draft, briefing, drafts
+from refine.programs.direct import Direct
 
 
 class Clarify(dspy.Module):

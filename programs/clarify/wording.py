@@ -2,7 +2,7 @@
 
 import re
 
-from refine.specs.claims import Claim
+from refine.core.claims import Claim
 
 _INITIALS = re.compile(r"[^aeiouy]{2,4}|ac[lm]|ami|api|ebs|ec[2rs]|efs|eip|eks|[ae]lb|iam|ip|nat|url|waf(v2)?|id|arn")
 

@@ -4,8 +4,8 @@ import heapq
 from dataclasses import replace
 from typing import Any
 
-from programs.schema.fields import Field, Fields, count
-from programs.schema.words import words
+from refine.programs.schema.fields import Field, Fields, count
+from refine.programs.schema.words import words
 
 MAX_FIELDS = 400
 # OpenAI's limit on nesting. It does not say whether a list is a level, so we count it as one.

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from programs.schema.words import spoken, words
+from refine.programs.schema.words import spoken, words
 
 _MOST = 4
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from text_to_num import alpha2digit
 
-from programs.schema.fields import Choices, Field
-from programs.schema.outline import Resource
+from refine.programs.schema.fields import Choices, Field
+from refine.programs.schema.outline import Resource
 
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
 # Not the digits of `gp3`, `us-east-1` or `10.0.0.0/16`.

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from refine.verifiers.terraform.schema import Body, NestedBlock
+from refine.domains.terraform.schema import Body, NestedBlock
 
 Choices = tuple[str | float, ...]
 

@@ -3,12 +3,12 @@
 import functools
 from dataclasses import dataclass
 
-from programs.schema import bounds
-from programs.schema.fields import Fields, count, fields_of
-from programs.schema.outline import Outline, Resource
-from programs.schema.pruning import pruned
-from refine.console import notice
-from refine.verifiers.terraform.schema import ProviderSchema
+from refine.core.console import notice
+from refine.domains.terraform.schema import ProviderSchema
+from refine.programs.schema import bounds
+from refine.programs.schema.fields import Fields, count, fields_of
+from refine.programs.schema.outline import Outline, Resource
+from refine.programs.schema.pruning import pruned
 
 
 @dataclass(frozen=True)

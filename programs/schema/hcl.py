@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from programs.schema.expressions import assignments, expression, indented, string
-from programs.schema.fields import Fields
-from programs.schema.outline import Resource
+from refine.programs.schema.expressions import assignments, expression, indented, string
+from refine.programs.schema.fields import Fields
+from refine.programs.schema.outline import Resource
 
 
 def resource_block(resource: Resource, fields: Fields, reply: str, addresses: Collection[str]) -> str:

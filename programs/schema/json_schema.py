@@ -6,7 +6,7 @@ properties as required, so null stands for "not set" and a map is a list of pair
 
 from typing import Any
 
-from programs.schema.fields import Choices, Field, Fields
+from refine.programs.schema.fields import Choices, Field, Fields
 
 Schema = dict[str, Any]
 

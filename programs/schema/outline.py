@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from programs.schema.json_schema import Schema, closed
-from refine.verifiers.terraform.schema import Body, ProviderSchema
+from refine.domains.terraform.schema import Body, ProviderSchema
+from refine.programs.schema.json_schema import Schema, closed
 
 MAX_RESOURCES = 40
 # OpenAI limits the characters of an enum that has more than 250 values.

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from programs.schema import choices
-from programs.schema.fields import Choices, Field, Fields
-from programs.schema.outline import Resource
-from programs.schema.words import spoken, words
+from refine.programs.schema import choices
+from refine.programs.schema.fields import Choices, Field, Fields
+from refine.programs.schema.outline import Resource
+from refine.programs.schema.words import spoken, words
 
 # Words of a name that say nothing of its subject, and that a request may well leave out.
 _FILLER = frozenset(words("a an and as at by for from in is it no of on or per the to use with enable id arn"))

@@ -3,12 +3,12 @@
 import dspy
 
 import refine
-from programs.schema import demonstrations, hcl
-from programs.schema.candidates import candidates
-from programs.schema.form import form_for
-from programs.schema.json_schema import derive, describe, response_format
-from programs.schema.outline import Outline, Resource, outline_schema, read_outline, real_choices, region_named
-from refine.verifiers.terraform.schema import ProviderSchema
+from refine.domains.terraform.schema import ProviderSchema
+from refine.programs.schema import demonstrations, hcl
+from refine.programs.schema.candidates import candidates
+from refine.programs.schema.form import form_for
+from refine.programs.schema.json_schema import derive, describe, response_format
+from refine.programs.schema.outline import Outline, Resource, outline_schema, read_outline, real_choices, region_named
 
 
 class Pick(dspy.Signature):

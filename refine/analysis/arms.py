@@ -10,7 +10,7 @@ from refine.analysis.comparison import AllRight, ArmResult, Convergence, Percent
 from refine.analysis.intervals import pass_at, wilson
 from refine.analysis.study import Study, StudyArm
 from refine.analysis.summary import summarize_arm
-from refine.runner.briefs import Brief
+from refine.records.slim import SlimRecord
 
 _KS = (1, 2, 3, 5, 10, 20, 50, 100)
 
@@ -20,12 +20,14 @@ Counts = Mapping[str, tuple[int, int]]
 
 def arm_result(study: Study, arm: StudyArm) -> ArmResult:
     domain = arm.run.domain
-    summary = summarize_arm(arm.settings, arm.briefs, arm.run.stages, arm.run.tasks.values(), domain.optional_stage)
-    scored = [brief for briefs in arm.scored.values() for brief in briefs]
+    summary = summarize_arm(
+        arm.settings, arm.slim_records, arm.run.stages, arm.run.tasks.values(), domain.optional_stage
+    )
+    scored = [record for slim_records in arm.scored.values() for record in slim_records]
     counts = _counts(arm)
     rejected = sum(summary.stages.get(stage, 0) for stage in domain.hidden_stages)
-    accepted = sum(domain.satisfied_key(brief.outcome, brief.stage) for brief in scored)
-    called = [brief for brief in scored if brief.usage.calls]
+    accepted = sum(domain.satisfied_key(record.outcome, record.stage) for record in scored)
+    called = [record for record in scored if record.usage.calls]
     cost = summary.usage.cost
     return ArmResult(
         **dict(summary.model_copy(update={"name": arm.name})),
@@ -43,8 +45,8 @@ def arm_result(study: Study, arm: StudyArm) -> ArmResult:
         rejected_by_key=rejected,
         convergence=_convergence(arm.scored.values()) if summary.first_round_rate is not None else None,
         cost_per_solved=cost / summary.passed if cost is not None and summary.passed else None,
-        model_seconds=_percentiles([brief.usage.seconds for brief in called]),
-        attempt_seconds=_percentiles([brief.seconds for brief in called]),
+        model_seconds=_percentiles([record.usage.seconds for record in called]),
+        attempt_seconds=_percentiles([record.seconds for record in called]),
         optimization={fit: tuple(candidates) for fit, candidates in arm.fits.items()},
     )
 
@@ -90,19 +92,19 @@ def _groups(study: Study, arm: StudyArm) -> dict[str, dict[str, list[str]]]:
     return kinds
 
 
-def _convergence(tasks: Iterable[Sequence[Brief]]) -> Convergence:
+def _convergence(tasks: Iterable[Sequence[SlimRecord]]) -> Convergence:
     """An attempt is solved in its first passing round, and only if the answer that it returned passes."""
     attempts: Counter[int | None] = Counter()
     shares: dict[int | None, float] = {}
     count = rounds = 0
-    for briefs in tasks:
+    for slim_records in tasks:
         count += 1
-        for brief in briefs:
-            passing = (index for index, each in enumerate(brief.rounds) if each.verdict.outcome == "pass")
-            solved = next(passing, 0) if brief.outcome == "pass" else None
+        for record in slim_records:
+            passing = (index for index, each in enumerate(record.rounds) if each.verdict.outcome == "pass")
+            solved = next(passing, 0) if record.outcome == "pass" else None
             attempts[solved] += 1
-            shares[solved] = shares.get(solved, 0) + 1 / len(briefs)
-            rounds = max(rounds, len(brief.rounds))
+            shares[solved] = shares.get(solved, 0) + 1 / len(slim_records)
+            rounds = max(rounds, len(record.rounds))
     return Convergence(
         solved_by_round=tuple(total / count for total in accumulate(shares.get(index, 0) for index in range(rounds))),
         first_answer=attempts[0],

@@ -7,9 +7,9 @@ from refine.analysis.means import by_round, is_score
 from refine.analysis.questions import answerer
 from refine.analysis.study import Study, StudyArm
 from refine.analysis.summary import left_the_suite
-from refine.analysis.wording import counted, listed
-from refine.runner.differences import RECORDED
-from refine.runner.manifest import VERDICT_VERSION
+from refine.core.formatting import counted, listed
+from refine.records.differences import RECORDED
+from refine.records.manifest import VERDICT_VERSION
 
 _PINNED_AS_TOOLS = ("modules", "providers", "policies", "roots")
 
@@ -36,9 +36,9 @@ def _tasks(study: Study) -> Iterator[tuple[str, str]]:
     hashes: dict[str, set[str]] = {}
     samples: dict[str, set[int]] = {}
     for arm in study.arms:
-        for task, briefs in arm.scored.items():
-            samples.setdefault(task, set()).add(len(briefs))
-            if entry := arm.run.tasks.get(briefs[0].task):
+        for task, slim_records in arm.scored.items():
+            samples.setdefault(task, set()).add(len(slim_records))
+            if entry := arm.run.tasks.get(slim_records[0].task):
                 hashes.setdefault(task, set()).add(entry.hash)
     if changed := [task for task, seen in hashes.items() if len(seen) > 1]:
         yield "suite", f"The runs have different answer keys, files or references for {listed(changed)}."
@@ -79,9 +79,11 @@ def _judging(study: Study) -> Iterator[tuple[str, str]]:
     for metric in dict.fromkeys(metric for run in study.runs for metric in run.info.metrics):
         if len({run.info.metrics[metric] for run in study.runs if metric in run.info.metrics}) > 1:
             yield "metric", f"The runs measured {metric} with different settings."
-    if told := [a.name for a in known if a.run.info.rejudged_from and any(brief.has_rounds for brief in a.briefs)]:
+    if told := [
+        a.name for a in known if a.run.info.rejudged_from and any(record.has_rounds for record in a.slim_records)
+    ]:
         yield "rejudged", f"The feedback in {listed(told)} came from the verifier before the run was judged again."
-    checking = (arm for arm in study.arms if any(brief.got_feedback for brief in arm.briefs))
+    checking = (arm for arm in study.arms if any(record.got_feedback for record in arm.slim_records))
     if levels := _who((arm.settings.feedback, arm) for arm in checking if arm.settings.feedback):
         yield "feedback", f"The arms ran at different feedback levels: {levels}."
     if _who(
@@ -126,7 +128,9 @@ def _gaps(study: Study, arms: Sequence[ArmResult]) -> Iterator[tuple[str, str]]:
     for arm, result in zip(study.arms, arms, strict=True):
         for name, points in by_round(result.metrics).items():
             first = f"{name}@{min(points)}"
-            if count := sum(first not in brief.metrics for briefs in arm.scored.values() for brief in briefs):
+            if count := sum(
+                first not in record.metrics for slim_records in arm.scored.values() for record in slim_records
+            ):
                 attempts = f"{counted(count, 'attempt')} of {arm.name}"
                 yield (
                     "metric",

@@ -8,9 +8,9 @@ from pydantic import JsonValue
 
 from refine.analysis.means import Mean, carried
 from refine.analysis.summary import ArmSummary
-from refine.optimizing.candidates import Candidate
-from refine.runner.manifest import Arm, Origin
-from refine.values import Value
+from refine.core.values import Value
+from refine.records.manifest import Arm, Origin
+from refine.records.optimization import Candidate
 
 Interval = tuple[float, float]
 """At 95%."""

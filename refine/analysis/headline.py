@@ -5,9 +5,9 @@ from math import isclose
 
 from refine.analysis.comparison import ArmResult, Headline, PairResult
 from refine.analysis.paired import ALPHA
-from refine.analysis.wording import counted, interval, listed, p_is, percent, points
-from refine.runner.differences import RECORDED, differing, text, value_of
-from refine.runner.manifest import Arm
+from refine.core.formatting import counted, interval, listed, p_is, percent, points
+from refine.records.differences import RECORDED, differing, text, value_of
+from refine.records.manifest import Arm
 
 
 def headline(arms: Sequence[ArmResult], pairs: Sequence[PairResult], shared: int, *, alike: bool) -> Headline:

@@ -6,8 +6,8 @@ from statistics import fmean
 from typing import TypeVar
 
 from refine.analysis.intervals import mean_interval
-from refine.runner.briefs import Brief
-from refine.values import Value
+from refine.core.values import Value
+from refine.records.slim import SlimRecord
 
 T = TypeVar("T")
 
@@ -67,20 +67,20 @@ def _filled(points: Mapping[int, T], rounds: Iterable[int]) -> dict[int, T]:
     return filled
 
 
-def task_means(attempts: Sequence[tuple[str, Brief]]) -> dict[str, dict[str, float]]:
+def task_means(attempts: Sequence[tuple[str, SlimRecord]]) -> dict[str, dict[str, float]]:
     """By metric, then by task. Without the carrying, later rounds would average only the attempts that went on."""
-    attempts = [(task, brief) for task, brief in attempts if brief.metrics]
+    attempts = [(task, record) for task, record in attempts if record.metrics]
     values: dict[str, dict[str, list[float]]] = {}
-    for (task, brief), curves in zip(attempts, carried([brief.metrics for _, brief in attempts]), strict=True):
-        own = {name: value for name, value in brief.metrics.items() if is_score(name)}
+    for (task, record), curves in zip(attempts, carried([record.metrics for _, record in attempts]), strict=True):
+        own = {name: value for name, value in record.metrics.items() if is_score(name)}
         own |= {f"{name}@{at}": value for name, points in curves.items() for at, value in points.items()}
         for name, value in own.items():
             values.setdefault(name, {}).setdefault(task, []).append(value)
     return {name: {task: fmean(each) for task, each in tasks.items()} for name, tasks in values.items()}
 
 
-def means(scored: Iterable[Brief]) -> dict[str, Mean]:
-    found = task_means([(brief.task, brief) for brief in scored])
+def means(scored: Iterable[SlimRecord]) -> dict[str, Mean]:
+    found = task_means([(record.task, record) for record in scored])
     return {name: _mean(list(tasks.values())) for name, tasks in found.items()}
 
 
@@ -91,9 +91,9 @@ def _mean(values: Sequence[float]) -> Mean:
     return Mean(tasks=len(values), mean=fmean(values), ci=ci)
 
 
-def marks(scored: Iterable[Brief]) -> dict[str, Mark]:
+def marks(scored: Iterable[SlimRecord]) -> dict[str, Mark]:
     found: dict[str, list[bool]] = {}
-    for brief in scored:
-        for name in filter(is_mark, brief.metrics):
-            found.setdefault(name, []).append(bool(brief.metrics[name]))
+    for record in scored:
+        for name in filter(is_mark, record.metrics):
+            found.setdefault(name, []).append(bool(record.metrics[name]))
     return {name: Mark(n=len(each), true=sum(each)) for name, each in found.items()}

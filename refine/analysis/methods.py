@@ -8,8 +8,8 @@ from refine.analysis.means import by_round
 from refine.analysis.paired import ALPHA
 from refine.analysis.questions import answerer
 from refine.analysis.study import Study, StudyArm, StudyRun
-from refine.analysis.wording import UNMARKED, counted, listed
-from refine.runner.differences import RECORDED, text
+from refine.core.formatting import UNMARKED, counted, listed
+from refine.records.differences import RECORDED, text
 
 _ALL = 10**6
 _SETTINGS = {
@@ -45,7 +45,7 @@ def methods(study: Study, arms: Sequence[ArmResult]) -> str:
 
 
 def _arm(arm: StudyArm, result: ArmResult) -> str:
-    settings, sizes = arm.settings, sorted({len(briefs) for briefs in arm.scored.values()}) or [0]
+    settings, sizes = arm.settings, sorted({len(slim_records) for slim_records in arm.scored.values()}) or [0]
     values = {words: getattr(settings, key) for key, words in _SETTINGS.items()}
     given = [f"{words} {text(value)}" for words, value in values.items() if value is not None]
     if is_recorded := settings.strategy == RECORDED:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from refine.analysis.study import Study, StudyArm, load_study
-from refine.runner.differences import differing, mark
+from refine.records.differences import differing, mark
 
 
 def named_study(paths: Sequence[Path], only: Sequence[str] = ()) -> Study:

@@ -6,8 +6,8 @@ from fractions import Fraction
 from math import gcd, lcm
 
 from refine.analysis.intervals import mean_interval
-from refine.runner.records import Record
-from refine.values import Value
+from refine.core.values import Value
+from refine.records.record import Record
 
 ALPHA = 0.05
 """A difference counts as shown where p is below this."""

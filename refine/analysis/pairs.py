@@ -16,16 +16,16 @@ from refine.analysis.study import Study, StudyArm
 
 _MISSING, _PASS = -1, 0
 
-Means = Mapping[str, Mapping[str, float]]
+TaskMeans = Mapping[str, Mapping[str, float]]
 
 
 def pair_results(study: Study) -> list[PairResult]:
     """Holm's correction is over all pairs that share a task: once for the pass rate, and once for each metric."""
-    seen = (brief.end for arm in study.arms for brief in arm.briefs)
+    seen = (record.end for arm in study.arms for record in arm.slim_records)
     ends = list(dict.fromkeys(["pass", *study.stages, "undecided", *seen]))
     grids = {arm.name: _grid(arm, list(study.tasks), ends) for arm in study.arms}
     means = {
-        arm.name: task_means([(task, brief) for task, briefs in arm.scored.items() for brief in briefs])
+        arm.name: task_means([(task, record) for task, slim_records in arm.scored.items() for record in slim_records])
         for arm in study.arms
     }
     names = list(combinations(grids, 2))
@@ -56,8 +56,8 @@ def _grid(arm: StudyArm, tasks: Sequence[str], ends: Sequence[str]) -> NDArray:
     grid = np.full((len(tasks), max(map(len, arm.scored.values()), default=0)), _MISSING, np.int16)
     numbers = {end: number for number, end in enumerate(ends)}
     for row, task in enumerate(tasks):
-        briefs = arm.scored.get(task, ())
-        grid[row, : len(briefs)] = [numbers[brief.end] for brief in briefs]
+        slim_records = arm.scored.get(task, ())
+        grid[row, : len(slim_records)] = [numbers[record.end] for record in slim_records]
     return grid
 
 
@@ -92,7 +92,7 @@ def _pair(a: str, b: str, first: NDArray, second: NDArray, ends: Sequence[str]) 
     )
 
 
-def _differences(a: Means, b: Means) -> dict[str, Difference]:
+def _differences(a: TaskMeans, b: TaskMeans) -> dict[str, Difference]:
     found = {}
     for name in (name for name in a if name in b and is_score(name)):
         if gains := [value - b[name][task] for task, value in a[name].items() if task in b[name]]:

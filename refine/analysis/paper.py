@@ -14,9 +14,9 @@ from refine.analysis import exports
 from refine.analysis.comparison import Comparison
 from refine.analysis.figures import FIGURE_FILES, figure_files
 from refine.analysis.sheets import every_sheet
-from refine.console import notice
-from refine.durable import replace_bytes
-from refine.errors import InputError
+from refine.core.console import notice
+from refine.core.durable import replace_bytes
+from refine.core.errors import InputError
 
 _HASHES = ".refine-export.json"
 """By file name, the hashes of what was written there."""

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from refine.answering.choice import ORACLE, OWN_MODEL
-from refine.runner.briefs import Brief
-from refine.runner.manifest import Arm
-from refine.specs.claims import AXES
-from refine.values import Value
+from refine.core.claims import AXES
+from refine.core.values import Value
+from refine.records.manifest import Arm
+from refine.records.slim import SlimRecord
+from refine.strategy.answering.choice import ORACLE, OWN_MODEL
 
 FREE = "free"
 """In place of an axis, for a question that was not made from specifications."""
@@ -30,9 +30,9 @@ def answerer(arm: Arm) -> str | None:
     return f"the model {arm.model}" if arm.answers == OWN_MODEL else arm.answers
 
 
-def questions(arm: Arm, scored: Sequence[Brief]) -> Questions | None:
+def questions(arm: Arm, scored: Sequence[SlimRecord]) -> Questions | None:
     """None for an arm that does not ask."""
-    asked = [exchange for brief in scored for exchange in brief.dialogue]
+    asked = [exchange for record in scored for exchange in record.dialogue]
     if not scored or not (asked or arm.answers):
         return None
     axes = Counter(exchange.claim.axis if exchange.claim else FREE for exchange in asked)

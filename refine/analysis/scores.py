@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from refine.analysis.comparison import Agreement
 from refine.analysis.means import is_score
 from refine.analysis.study import Study
-from refine.runner.briefs import Brief
+from refine.records.slim import SlimRecord
 
 RESAMPLES = 1000
 
-Attempts = Sequence[tuple[str, Brief]]
+Attempts = Sequence[tuple[str, SlimRecord]]
 """Each with its task."""
 
 
@@ -22,12 +22,15 @@ def agreement(study: Study) -> Iterator[Agreement]:
     decided, reached = [], []
     for arm in study.arms:
         own = [
-            (task, b) for task, briefs in arm.scored.items() for b in briefs if b.metrics and b.outcome != "undecided"
+            (task, b)
+            for task, slim_records in arm.scored.items()
+            for b in slim_records
+            if b.metrics and b.outcome != "undecided"
         ]
         decided += own
         reached += [(task, b) for task, b in own if b.outcome == "pass" or b.stage in arm.run.domain.from_key_on]
-    for name in dict.fromkeys(name for _, brief in decided for name in brief.metrics if is_score(name)):
-        is_binary = all(brief.metrics.get(name, 0) in (0, 1) for _, brief in decided)
+    for name in dict.fromkeys(name for _, record in decided for name in record.metrics if is_score(name)):
+        is_binary = all(record.metrics.get(name, 0) in (0, 1) for _, record in decided)
         yield from _agreement(name, "all", decided, is_binary)
         yield from _agreement(name, "judged_by_key", reached, is_binary)
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from refine import verifiers
 from refine.analysis.comparison import RunInfo
 from refine.analysis.summary import left_the_suite, without_tasks
-from refine.console import notice
-from refine.errors import InputError, unknown
-from refine.optimizing.candidates import Fits, folder_of_arm, read_candidates
-from refine.runner.briefs import Brief, read_briefs
-from refine.runner.folder import RunFolder
-from refine.runner.manifest import Arm, TaskEntry
-from refine.runner.records import Record, read_records
-from refine.verifiers import Domain
+from refine.core import domains
+from refine.core.console import notice
+from refine.core.domains import Domain
+from refine.core.errors import InputError, unknown
+from refine.records.folder import RunFolder
+from refine.records.manifest import Arm, TaskEntry
+from refine.records.optimization import Fits, folder_of_arm, read_candidates
+from refine.records.record import Record, read_records
+from refine.records.slim import SlimRecord, read_slim_records
 
 
 @dataclass(frozen=True)
@@ -41,19 +41,19 @@ class StudyArm:
     """Unique in the study. `settings.name` is the one in its records."""
     settings: Arm
     run: StudyRun
-    briefs: Sequence[Brief]
+    slim_records: Sequence[SlimRecord]
     """Errors too."""
     labels: dict[str, str]
     """From a task's id in its records to its name in the study."""
     fits: Fits
 
     @cached_property
-    def scored(self) -> dict[str, list[Brief]]:
+    def scored(self) -> dict[str, list[SlimRecord]]:
         """By the task's name in the study, in order of sample."""
-        tasks: dict[str, list[Brief]] = {}
-        for brief in sorted(self.briefs, key=lambda brief: brief.sample):
-            if brief.outcome != "error":
-                tasks.setdefault(self.labels[brief.task], []).append(brief)
+        tasks: dict[str, list[SlimRecord]] = {}
+        for record in sorted(self.slim_records, key=lambda record: record.sample):
+            if record.outcome != "error":
+                tasks.setdefault(self.labels[record.task], []).append(record)
         return tasks
 
 
@@ -91,19 +91,19 @@ def load_study(paths: Sequence[Path], only: Sequence[str] = ()) -> Study:
         raise InputError("the same run is given twice")
     places = _places(list(files.values()))
     loaded = [_load(_records_of(path), path, place) for path, place in zip(files.values(), places, strict=True)]
-    taken = Counter(name for _, _, briefs in loaded for name in briefs)
+    taken = Counter(name for _, _, slim_records in loaded for name in slim_records)
     tasks: dict[str, TaskEntry] = {}
     arms = []
-    for (run, settings, briefs), place in zip(loaded, places, strict=True):
-        ids = dict.fromkeys([*run.tasks, *(brief.task for each in briefs.values() for brief in each)])
+    for (run, settings, slim_records), place in zip(loaded, places, strict=True):
+        ids = dict.fromkeys([*run.tasks, *(record.task for each in slim_records.values() for record in each)])
         labels = {task: _label(run.tasks.get(task), task, tasks) for task in ids}
         for name, arm in settings.items():
-            if name in briefs:
+            if name in slim_records:
                 shown = name if taken[name] == 1 else f"{place}: {name}"
-                arms.append(StudyArm(shown, arm, run, briefs[name], labels, _fits(run, name)))
+                arms.append(StudyArm(shown, arm, run, slim_records[name], labels, _fits(run, name)))
     if only:
         arms = _chosen(arms, only)
-    used = {arm.labels[brief.task] for arm in arms for brief in arm.briefs}
+    used = {arm.labels[record.task] for arm in arms for record in arm.slim_records}
     runs = tuple(run for run, _, _ in loaded if any(arm.run is run for arm in arms))
     return Study(runs, tuple(arms), {name: task for name, task in tasks.items() if name in used})
 
@@ -130,29 +130,29 @@ def _places(paths: Sequence[Path]) -> list[str]:
     return [str(Path(*parts)) for parts in whole]
 
 
-def _load(file: Path, given: Path, place: str) -> tuple[StudyRun, dict[str, Arm], dict[str, list[Brief]]]:
-    if not (briefs := read_briefs(file)):
+def _load(file: Path, given: Path, place: str) -> tuple[StudyRun, dict[str, Arm], dict[str, list[SlimRecord]]]:
+    if not (slim_records := read_slim_records(file)):
         raise InputError(f"{given} holds no record")
     folder, info = RunFolder(file.parent), RunInfo(name=place, folder=file.parent)
     settings, tasks = {}, {}
-    seen = dict.fromkeys(brief.stage for each in briefs.values() for brief in each if brief.stage)
-    known = verifiers.domain_with(seen)
-    domain, stages = known or verifiers.domain("terraform"), known.stages if known else tuple(seen)
+    seen = dict.fromkeys(record.stage for each in slim_records.values() for record in each if record.stage)
+    known = domains.domain_with(seen)
+    domain, stages = known or domains.domain("terraform"), known.stages if known else tuple(seen)
     if file == folder.records and folder.arms():
         manifest = folder.manifest()
         info = RunInfo(folder=file.parent, **manifest.model_dump(include=set(RunInfo.model_fields)))
-        domain, stages = verifiers.domain(manifest.domain), manifest.stages
+        domain, stages = domains.domain(manifest.domain), manifest.stages
         settings, tasks = {arm.name: arm for arm in manifest.arms}, folder.tasks()
     if left := tuple(task.id for task in tasks.values() if task.left):
         notice(left_the_suite(given, left))
         tasks = {name: task for name, task in tasks.items() if not task.left}
-        if not (briefs := without_tasks(briefs, left)):
+        if not (slim_records := without_tasks(slim_records, left)):
             raise InputError(f"{given} holds no record of a task that is still in its suite")
-    for name, (first, *_) in briefs.items():
+    for name, (first, *_) in slim_records.items():
         settings.setdefault(name, first.as_arm())
-    idle = tuple(name for name in settings if name not in briefs)
-    untried = tasks.keys() - {brief.task for each in briefs.values() for brief in each}
-    return StudyRun(info, file, stages, domain, tasks, idle, len(untried), left), settings, briefs
+    idle = tuple(name for name in settings if name not in slim_records)
+    untried = tasks.keys() - {record.task for each in slim_records.values() for record in each}
+    return StudyRun(info, file, stages, domain, tasks, idle, len(untried), left), settings, slim_records
 
 
 def _label(entry: TaskEntry | None, task: str, known: dict[str, TaskEntry]) -> str:

@@ -5,18 +5,18 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from refine import verifiers
 from refine.analysis.intervals import pass_rate
 from refine.analysis.means import Mark, Mean, marks, means
 from refine.analysis.questions import Questions, questions
-from refine.analysis.wording import counted, listed
-from refine.feedback import Level
-from refine.models.usage import Usage
-from refine.runner.briefs import Brief, read_briefs
-from refine.runner.differences import RECORDED
-from refine.runner.folder import RunFolder
-from refine.runner.manifest import Arm, TaskEntry
-from refine.values import Value
+from refine.core import domains
+from refine.core.feedback import FeedbackLevel
+from refine.core.formatting import counted, listed
+from refine.core.usage import Usage
+from refine.core.values import Value
+from refine.records.differences import RECORDED
+from refine.records.folder import RunFolder
+from refine.records.manifest import Arm, TaskEntry
+from refine.records.slim import SlimRecord, read_slim_records
 
 
 class SoundSummary(Value):
@@ -45,7 +45,7 @@ class ArmSummary(Value):
     model: str | None
     temperature: float | None = None
     level: int | None = None
-    feedback: Level | None
+    feedback: FeedbackLevel | None
     """None for an arm that never asked for any."""
     used_answer_key: bool = False
     """Whether the strategy learnt in this run how the key judged its answers, as it does at every level but `build`."""
@@ -111,26 +111,30 @@ class Summary(Value):
 def summarize(folder: RunFolder) -> Summary:
     manifest, entries = folder.manifest(), folder.tasks().values()
     tasks, left = [task for task in entries if not task.left], tuple(task.id for task in entries if task.left)
-    briefs = without_tasks(read_briefs(folder.records), left)
+    slim_records = without_tasks(read_slim_records(folder.records), left)
     arms = {arm.name: arm for arm in manifest.arms}
-    for name, (first, *_) in briefs.items():
+    for name, (first, *_) in slim_records.items():
         arms.setdefault(name, first.as_arm())
-    stages, optional = manifest.stages, verifiers.domain(manifest.domain).optional_stage
+    stages, optional = manifest.stages, domains.domain(manifest.domain).optional_stage
     audited = [task for task in tasks if task.unsound is not None]
     return Summary(
         name=manifest.name,
         suite=manifest.suite,
         folder=folder.path,
-        arms=tuple(summarize_arm(arm, briefs.get(name, ()), stages, tasks, optional) for name, arm in arms.items()),
+        arms=tuple(
+            summarize_arm(arm, slim_records.get(name, ()), stages, tasks, optional) for name, arm in arms.items()
+        ),
         unsound=tuple(task.id for task in audited if task.unsound) if audited else None,
         left=left,
     )
 
 
-def without_tasks(briefs: Mapping[str, Sequence[Brief]], tasks: Collection[str]) -> dict[str, list[Brief]]:
+def without_tasks(
+    slim_records: Mapping[str, Sequence[SlimRecord]], tasks: Collection[str]
+) -> dict[str, list[SlimRecord]]:
     """An arm that has no other record is left out too."""
     gone = set(tasks)
-    return {arm: kept for arm, each in briefs.items() if (kept := [one for one in each if one.task not in gone])}
+    return {arm: kept for arm, each in slim_records.items() if (kept := [one for one in each if one.task not in gone])}
 
 
 def left_the_suite(folder: Path, tasks: Sequence[str]) -> str:
@@ -138,19 +142,23 @@ def left_the_suite(folder: Path, tasks: Sequence[str]) -> str:
 
 
 def summarize_arm(
-    arm: Arm, briefs: Sequence[Brief], stages: Sequence[str], tasks: Collection[TaskEntry], optional: str | None = None
+    arm: Arm,
+    slim_records: Sequence[SlimRecord],
+    stages: Sequence[str],
+    tasks: Collection[TaskEntry],
+    optional: str | None = None,
 ) -> ArmSummary:
-    scored = [brief for brief in briefs if brief.outcome != "error"]
-    n, outcomes = len(scored), Counter(brief.outcome for brief in briefs)
-    samples = Counter(brief.task for brief in scored)
-    passes = Counter(brief.task for brief in scored if brief.outcome == "pass")
+    scored = [record for record in slim_records if record.outcome != "error"]
+    n, outcomes = len(scored), Counter(record.outcome for record in slim_records)
+    samples = Counter(record.task for record in scored)
+    passes = Counter(record.task for record in scored if record.outcome == "pass")
     rate, ci = pass_rate([(passes[task], count) for task, count in samples.items()]) if n else (None, None)
-    firsts = Counter(brief.task for brief in scored if brief.rounds and brief.rounds[0].verdict.outcome == "pass")
-    causes = Counter(brief.cause for brief in scored if brief.outcome != "pass" and brief.cause)
+    firsts = Counter(record.task for record in scored if record.rounds and record.rounds[0].verdict.outcome == "pass")
+    causes = Counter(record.cause for record in scored if record.outcome != "pass" and record.cause)
     is_audited = any(task.unsound is not None for task in tasks)
     sound = [(passes[task.id], samples[task.id]) for task in tasks if task.unsound is False and task.id in samples]
-    feedback = arm.feedback if any(brief.got_feedback for brief in briefs) else None
-    notices = Counter(said for brief in scored for said in {*brief.notices, *brief.verdict.notices})
+    feedback = arm.feedback if any(record.got_feedback for record in slim_records) else None
+    notices = Counter(said for record in scored for said in {*record.notices, *record.verdict.notices})
     return ArmSummary(
         **arm.model_dump(include={"name", "strategy", "model", "temperature", "level"}),
         feedback=feedback,
@@ -168,20 +176,20 @@ def summarize_arm(
         undecided=outcomes["undecided"],
         errors=outcomes["error"],
         causes=dict(sorted(causes.items(), key=lambda item: (-item[1], item[0]))),
-        truncated=sum(brief.truncated for brief in scored),
-        lifted_pins=sum(bool(brief.verdict.lifted_pins) for brief in scored),
-        warned=sum(bool(brief.verdict.warnings) for brief in scored),
+        truncated=sum(record.truncated for record in scored),
+        lifted_pins=sum(bool(record.verdict.lifted_pins) for record in scored),
+        warned=sum(bool(record.verdict.warnings) for record in scored),
         notices=dict(sorted(notices.items())),
         first_round_rate=(
             fmean(firsts[task] / count for task, count in samples.items())
-            if any(brief.has_rounds for brief in scored)
+            if any(record.has_rounds for record in scored)
             else None
         ),
-        calls_per_task=sum(brief.usage.calls for brief in scored) / n
+        calls_per_task=sum(record.usage.calls for record in scored) / n
         if n and arm.model and arm.strategy != RECORDED
         else None,
-        usage=total_usage(briefs),
-        last_error=next((brief.error for brief in reversed(briefs) if brief.outcome == "error"), None),
+        usage=total_usage(slim_records),
+        last_error=next((record.error for record in reversed(slim_records) if record.outcome == "error"), None),
         sound=_over(sound) if is_audited else None,
         metrics=means(scored),
         marks=marks(scored),
@@ -189,15 +197,15 @@ def summarize_arm(
     )
 
 
-def total_usage(briefs: Iterable[Brief]) -> Usage:
-    used = [brief.usage for brief in briefs if brief.usage.calls]
+def total_usage(slim_records: Iterable[SlimRecord]) -> Usage:
+    used = [record.usage for record in slim_records if record.usage.calls]
     parts = {name: [getattr(usage, name) for usage in used] for name in Usage.model_fields}
     return Usage(**{name: sum(values) for name, values in parts.items() if values and None not in values})
 
 
-def _without(stage: str, scored: Sequence[Brief]) -> WithoutLast:
-    passes = Counter(brief.task for brief in scored if brief.passes_without(stage))
-    score = _over([(passes[task], count) for task, count in Counter(brief.task for brief in scored).items()])
+def _without(stage: str, scored: Sequence[SlimRecord]) -> WithoutLast:
+    passes = Counter(record.task for record in scored if record.passes_without(stage))
+    score = _over([(passes[task], count) for task, count in Counter(record.task for record in scored).items()])
     return WithoutLast(stage=stage, **score.model_dump(exclude={"tasks"}))
 
 

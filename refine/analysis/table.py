@@ -10,9 +10,9 @@ from rich.text import Text
 
 from refine.analysis.means import is_score
 from refine.analysis.summary import ArmSummary, SoundSummary, Summary, WithoutLast
-from refine.analysis.wording import UNEVEN, UNMARKED, counted, interval, percent
-from refine.runner.differences import FURTHER, differing, mark
-from refine.runner.folder import RunFolder
+from refine.core.formatting import UNEVEN, UNMARKED, counted, interval, percent
+from refine.records.differences import FURTHER, differing, mark
+from refine.records.folder import RunFolder
 
 _CAUSES_SHOWN = _METRICS_ACROSS = 4
 

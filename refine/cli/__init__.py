@@ -8,7 +8,7 @@ import sys
 import click
 
 from refine.cli.printing import echo
-from refine.errors import InputError, SystemFault
+from refine.core.errors import InputError, SystemFault
 
 _COMMANDS = (
     "run",

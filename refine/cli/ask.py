@@ -11,7 +11,7 @@ from refine.cli.printing import echo, echo_json
 from refine.cli.run_options import cluster_options, given, model_options
 
 if TYPE_CHECKING:
-    from refine.asking.ask import Answered
+    from refine.api.ask import Answered
 
 
 @click.command("ask")
@@ -34,7 +34,7 @@ def command(question: str, out: Path | None, as_json: bool, **settings: Any) -> 
       refine ask "Plot up for the last day" --prometheus http://localhost:9090 --model openai/gpt-4o-mini
     """
     result = refine.ask(question, out=out, **given(settings))
-    from refine.console import notice
+    from refine.core.console import notice
 
     if as_json:
         echo_json(result.model_dump_json(indent=2))

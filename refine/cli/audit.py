@@ -10,8 +10,8 @@ from refine.cli.run_options import suite_options
 from refine.cli.verifier_options import verifier_options
 
 if TYPE_CHECKING:
-    from refine.auditing.findings import Audit
-    from refine.verifiers.settings import VerifierSettings
+    from refine.core.findings import Audit
+    from refine.core.settings import VerifierSettings
 
 
 @click.command("audit")
@@ -28,8 +28,8 @@ def command(suite: str, tasks: tuple[str, ...], limit: int | None, as_json: bool
     Example:
       refine audit iac-eval --json > audit.json
     """
-    from refine.auditing.audit import audit
-    from refine.console import notice
+    from refine.api.audit import audit
+    from refine.core.console import notice
 
     result = audit(suite, tasks=tasks, limit=limit, verifier=verifier)
     if as_json:

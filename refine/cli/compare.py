@@ -42,7 +42,7 @@ def command(runs: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
     """
     comparison = refine.compare(*runs, **settings)
     from refine.analysis.terminal import render
-    from refine.console import notice
+    from refine.core.console import notice
 
     if as_json:
         echo_json(comparison.model_dump_json(indent=2))

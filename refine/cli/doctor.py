@@ -24,7 +24,7 @@ def command(install: tuple[str, ...], as_json: bool) -> int:
     Example:
       refine doctor --install iac-eval-v1
     """
-    from refine.doctor import examine, prepare
+    from refine.api.doctor import examine, prepare
 
     for name in install:
         prepare(name)

@@ -26,7 +26,7 @@ def show(summary: "Summary") -> None:
 
 def point_to_records(summary: "Summary") -> None:
     """Exits with status 3 if errors remain."""
-    from refine.console import notice
+    from refine.core.console import notice
 
     notice(f"\nRecords are in {summary.folder}.{mlflow_hint('the run')}")
     if summary.errors:

@@ -9,7 +9,7 @@ import click
 from refine.cli.printing import echo, echo_json
 
 if TYPE_CHECKING:
-    from refine.verifiers.terraform.registry.fetch import Fetched
+    from refine.domains.terraform.registry.fetch import Fetched
 
 _PATH = click.Path(path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -42,7 +42,7 @@ def command(tasks: str | None, as_json: bool, **given: Any) -> int:
         raise click.UsageError("--tasks, --limit and --outputs need --suite")
     if not (given["addresses"] or given["suite"] or given["runs"]):
         raise click.UsageError("give an address, --suite or --run")
-    from refine.verifiers.terraform.registry.fetch import FetchSettings, fetch
+    from refine.domains.terraform.registry.fetch import FetchSettings, fetch
 
     fetched = fetch(FetchSettings(tasks=tuple(tasks.split(",")) if tasks else (), **given))
     if as_json:

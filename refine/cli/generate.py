@@ -13,7 +13,7 @@ from refine.cli.verifier_options import verifier_options
 from refine.cli.verify import EXIT_STATUS
 
 if TYPE_CHECKING:
-    from refine.generating.generate import Generated
+    from refine.api.generate import Generated
 
 
 @click.command("generate")
@@ -50,7 +50,7 @@ def command(request: str | None, out: str | None, force: bool, as_json: bool, **
     if as_json:
         echo_json(result.model_dump_json(indent=2))
     elif result.outcome == "pass" and not result.written:
-        from refine.console import printable
+        from refine.core.console import printable
 
         # Into a pipe or a file, it goes exactly as it was verified.
         click.echo(printable(result.code) if sys.stdout.isatty() else result.code, nl=False, color=True)
@@ -59,7 +59,7 @@ def command(request: str | None, out: str | None, force: bool, as_json: bool, **
 
 
 def _conclude(result: "Generated") -> None:
-    from refine.console import notice
+    from refine.core.console import notice
 
     if result.written:
         notice(f"Wrote {', '.join(map(str, result.written))}")

@@ -12,7 +12,7 @@ from refine.cli.run_options import call_options, corpus_option, given, header_op
 from refine.cli.verifier_options import verifier_options
 
 if TYPE_CHECKING:
-    from refine.runner.injection import Injection
+    from refine.api.inject import Injection
 
 
 @click.command("inject")

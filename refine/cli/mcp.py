@@ -9,7 +9,7 @@ from refine.cli.run_options import cluster_options, domain_option
 from refine.cli.verifier_options import verifier_options
 
 if TYPE_CHECKING:
-    from refine.verifiers.settings import VerifierSettings
+    from refine.core.settings import VerifierSettings
 
 
 @click.command("mcp")
@@ -30,8 +30,8 @@ def command(
     Example:
       refine mcp --corpus docs/ --policies policies/
     """
-    from refine.asking.cluster import Cluster
-    from refine.mcp.serving import serve
+    from refine.api.mcp import serve
+    from refine.domains.ops.own_cluster import Cluster
 
     with suppress(KeyboardInterrupt):
         serve(corpus, verifier, port, domain or "terraform", Cluster(**cluster))

@@ -81,8 +81,8 @@ def command(optimizer: str, out: Path | None, as_json: bool, **settings: Any) ->
       refine run --suite starter --strategy runs/tuned/program.json --model openai/gpt-4o-mini
     """
     optimized = refine.optimize(optimizer, out=out, **given(settings))
-    from refine.console import notice
-    from refine.optimizing.result import render
+    from refine.analysis.optimization import render
+    from refine.core.console import notice
 
     if as_json:
         echo_json(optimized.model_dump_json(indent=2))

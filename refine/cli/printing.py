@@ -9,18 +9,18 @@ if TYPE_CHECKING:
 
 
 def echo(text: str, *, err: bool = False) -> None:
-    from refine.console import printable
+    from refine.core.console import printable
 
     click.echo(printable(text), err=err)
 
 
 def echo_json(text: str) -> None:
-    from refine.console import printable_json
+    from refine.core.console import printable_json
 
     click.echo(printable_json(text))
 
 
 def draw(renderable: "RenderableType") -> None:
-    from refine.console import PlainConsole
+    from refine.core.console import PlainConsole
 
     PlainConsole().print(renderable)

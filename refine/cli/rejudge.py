@@ -28,7 +28,7 @@ def command(run: Path, as_json: bool, **settings: Any) -> None:
     Example:
       refine rejudge runs/first --toolchain opentofu --out runs/first-opentofu
     """
-    from refine.console import notice
+    from refine.core.console import notice
 
     result = refine.rejudge(run, **settings)
     summary = result.summary

@@ -65,7 +65,7 @@ def command(experiment: Path | None, out: Path | None, as_json: bool, dry_run: b
         conclude(refine.run(experiment, out=out, **given(settings)), as_json)
         return
     estimate = refine.estimate(experiment, out=out, **given(settings))
-    from refine.estimating.table import render
+    from refine.cli.estimate_table import render
 
     if as_json:
         echo_json(estimate.model_dump_json(indent=2))

@@ -38,14 +38,14 @@ def command(
     """
     if not query.strip():
         raise click.UsageError("the query is empty")
-    from refine import verifiers
-    from refine.corpus import open_corpus
-    from refine.task import Suite
-    from refine.verifiers.settings import VerifierSettings
+    from refine.core import domains
+    from refine.core.corpus import open_corpus
+    from refine.core.settings import VerifierSettings
+    from refine.core.task import Suite
 
     suite = Suite(name="", tasks=(), domain=domain or "terraform")
     settings = VerifierSettings(toolchain=toolchain, jobs=1, sandbox=not no_sandbox)
-    with contextlib.closing(verifiers.domain(suite.domain).open(suite, settings)) as verifier:
+    with contextlib.closing(domains.domain(suite.domain).open(suite, settings)) as verifier:
         opened = open_corpus(suite.domain, verifier, corpus)
         text = opened.search(query, tokens)
         if as_json:

@@ -6,7 +6,7 @@ from contextlib import suppress
 import click
 
 from refine.cli.printing import echo
-from refine.errors import SystemFault
+from refine.core.errors import SystemFault
 
 
 @click.command("ui")
@@ -19,8 +19,8 @@ def command(port: int, no_browser: bool) -> None:
     Example:
       refine ui --port 5001
     """
-    from refine.console import console, notice
-    from refine.redaction import redacted
+    from refine.core.console import console, notice
+    from refine.core.redaction import redacted
     from refine.tracking.store import Store
     from refine.tracking.ui import serve_ui
 

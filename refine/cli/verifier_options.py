@@ -81,7 +81,7 @@ def verifier_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_settings(**arguments: Any) -> Any:
-        from refine.verifiers.settings import VerifierSettings, on_this_machine
+        from refine.core.settings import VerifierSettings, on_this_machine
 
         given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) not in (None, ())}
         settings = VerifierSettings(**given)

@@ -11,7 +11,7 @@ from refine.cli.run_options import domain_option, task_option
 from refine.cli.verifier_options import verifier_options
 
 if TYPE_CHECKING:
-    from refine.verdict import Verdict
+    from refine.core.verdict import Verdict
 
 EXIT_STATUS = {"pass": 0, "fail": 1, "undecided": 3, "error": 3}
 
@@ -43,13 +43,13 @@ def command(path: Path, as_json: bool, **settings: Any) -> int:
       refine verify envs/prod --var-file prod.tfvars --var name=jobs
       refine verify playbook.yml --task task.yaml
     """
-    from refine import verifiers
-    from refine.verifying import verify
+    from refine.api.verify import verify
+    from refine.core import domains
 
     if settings["query"] and not settings["policy"]:
         raise click.UsageError("--query needs --policy")
     verdict = verify(path, **settings)
-    has_policies = verifiers.domain(settings["domain"] or verifiers.domain_at(path)).has_policies
+    has_policies = domains.domain(settings["domain"] or domains.domain_at(path)).has_policies
     lacking = None if settings["task"] else "policy" if has_policies else "assertions"
     if as_json:
         echo_json(verdict.model_dump_json(indent=2, exclude={"code"}))
@@ -60,7 +60,7 @@ def command(path: Path, as_json: bool, **settings: Any) -> int:
 
 def describe(verdict: "Verdict", lacking: str | None = "policy") -> str:
     """`lacking` is what a pass was not judged by, unless the verdict names a policy's rule."""
-    from refine.verifiers import rule_at
+    from refine.core.domains import rule_at
 
     if verdict.outcome != "pass":
         parts = [f"{verdict.outcome}{f' at {verdict.stage}' if verdict.stage else ''}: {verdict.cause}"]

@@ -1,10 +1,10 @@
 """How near the attributes of an answer's resources are to those of their partners in the reference."""
 
-from refine import embedding
+from refine.core.specification import Specification
+from refine.core.values import Value
 from refine.metrics.graphs import METHOD, GraphMetric
-from refine.specs.similarity import Score, attributes
-from refine.specs.specification import Specification
-from refine.values import Value
+from refine.metrics.similarity import Score, attributes
+from refine.retrieval import embedding
 
 
 class Settings(Value):

@@ -2,10 +2,10 @@
 
 from sacrebleu.metrics import BLEU
 
-from refine.metrics.metric import Means, Metric
-from refine.runner.records import Record
-from refine.task import Task
-from refine.values import Value
+from refine.core.task import Task
+from refine.core.values import Value
+from refine.metrics.metric import Metric, MetricContext
+from refine.records.record import Record
 
 
 class Settings(Value):
@@ -13,7 +13,7 @@ class Settings(Value):
 
 
 class Bleu(Metric):
-    def __init__(self, settings: Settings, means: Means) -> None:
+    def __init__(self, settings: Settings, context: MetricContext) -> None:
         self._bleu = BLEU(tokenize="none", smooth_method="exp")
         self._score("", "")  # sacrebleu signs only once it has seen how many references there are.
         self.pin = f"sacrebleu {self._bleu.get_signature()}"

@@ -6,12 +6,12 @@ import string
 import numpy as np
 from pydantic import Field
 
-from refine.embedding import Vectors
+from refine.core.task import Task
+from refine.core.values import Value
 from refine.metrics.encoder import Encoder, locate
-from refine.metrics.metric import Means, Metric, NoScore
-from refine.runner.records import Record
-from refine.task import Task
-from refine.values import Value
+from refine.metrics.metric import Metric, MetricContext, NoScore
+from refine.records.record import Record
+from refine.retrieval.embedding import Vectors
 
 # Arithmetic and logical operators carry meaning, so the method keeps them.
 _MASKED = frozenset(string.punctuation + string.whitespace) - frozenset("+-*/&|~")
@@ -27,7 +27,7 @@ class Settings(Value):
 
 
 class CodeBertScore(Metric):
-    def __init__(self, settings: Settings, means: Means) -> None:
+    def __init__(self, settings: Settings, context: MetricContext) -> None:
         files = locate(settings.model, settings.revision)
         self._encoder = Encoder(files, settings.layer, settings.window)
         self.pin = f"F1, model={files.name}, layer={settings.layer or 'last'}, window={settings.window}"

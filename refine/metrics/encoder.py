@@ -7,10 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from refine.console import notice
-from refine.embedding import TOKENIZER, WEIGHTS, Vectors, encodable, hidden_states, open_session, open_tokenizer
-from refine.errors import InputError, SystemFault
-from refine.redaction import one_line
+from refine.core.console import notice
+from refine.core.errors import InputError, SystemFault
+from refine.core.redaction import one_line
+from refine.retrieval.embedding import (
+    TOKENIZER,
+    WEIGHTS,
+    Vectors,
+    encodable,
+    hidden_states,
+    open_session,
+    open_tokenizer,
+)
 
 _LAST = "last_hidden_state"
 _EXPORT = "Export it with `optimum-cli export onnx --task feature-extraction`, and name that folder"

@@ -2,14 +2,14 @@
 
 from abc import abstractmethod
 
-from refine.errors import InputError, SystemFault
-from refine.metrics.metric import Means, Metric, NoScore, Recalled
-from refine.runner.records import Record
-from refine.specs.alignment import WORK
-from refine.specs.similarity import Score
-from refine.specs.specification import Specification
-from refine.task import Task
-from refine.values import Value
+from refine.core.errors import InputError, SystemFault
+from refine.core.specification import Specification
+from refine.core.task import Task
+from refine.core.values import Value
+from refine.metrics.alignment import WORK
+from refine.metrics.metric import Metric, MetricContext, NoScore, Recalled
+from refine.metrics.similarity import Score
+from refine.records.record import Record
 
 METHOD = f"specifications 1, unit costs, work {WORK}"
 """The number goes up with any change to how programs are read or aligned."""
@@ -20,11 +20,11 @@ class GraphMetric(Metric):
     plans = True
     threads = 4
 
-    def __init__(self, settings: Value, means: Means) -> None:
-        specify, outline = means.domain.specify, means.domain.outline
+    def __init__(self, settings: Value, context: MetricContext) -> None:
+        specify, outline = context.domain.specify, context.domain.outline
         if not specify or not outline:
-            raise InputError(f"the metric {self.name} compares graphs of resources, and {means.domain.name} has none")
-        self._means, self._specify, self._outline = means, specify, outline
+            raise InputError(f"the metric {self.name} compares graphs of resources, and {context.domain.name} has none")
+        self._context, self._specify, self._outline = context, specify, outline
 
     @abstractmethod
     def compare(self, answer: Specification, reference: Specification) -> Score: ...
@@ -33,13 +33,13 @@ class GraphMetric(Metric):
         # Attempts that need no plan are refused with the rest, or a mean would be of the failures alone.
         if isinstance(task, Recalled):
             raise NoScore("the task's files are needed, and its suite is not here or has changed; give --suite")
-        if not self._means.verifier:
+        if not self._context.verifier:
             raise NoScore("there is no verifier to plan with")
-        verifier, code = self._means.verifier(), task.reference or ""
+        verifier, code = self._context.verifier(), task.reference or ""
         may_plan = bool(record.code.strip()) and (record.outcome != "fail" or self._has_planned(record))
 
         def plan(text: str) -> Specification | None:
-            return self._means.plans.of(self._specify, verifier, task, text)
+            return self._context.plans.of(self._specify, verifier, task, text)
 
         wanted = plan(code) if may_plan or record.drafts else None
         built = plan(record.code) if may_plan and wanted else None
@@ -56,7 +56,7 @@ class GraphMetric(Metric):
         }
 
     def _has_planned(self, record: Record) -> bool:
-        return record.outcome == "pass" or record.stage in self._means.domain.hidden_stages
+        return record.outcome == "pass" or record.stage in self._context.domain.hidden_stages
 
     def _score(self, answer: Specification | None, reference: Specification) -> Score:
         if not reference.resources:

@@ -10,16 +10,15 @@ from contextlib import ExitStack, closing, suppress
 import dspy
 from dspy.lm15 import Config, Message, Request
 
-from refine.errors import SystemFault
-from refine.metrics.metric import Means, Metric, NoScore
-from refine.models.connection import connect
+from refine.core.errors import SystemFault
+from refine.core.reasoning import without_reasoning
+from refine.core.task import Task
+from refine.core.text_cache import TextCache
+from refine.metrics.metric import Metric, MetricContext, NoScore
+from refine.models.connection import connect, revision_of
 from refine.models.meter import Meter
-from refine.reasoning import without_reasoning
-from refine.runner.bench import revision_of
-from refine.runner.experiment import ModelEntry
-from refine.runner.records import Record
-from refine.task import Task
-from refine.text_cache import TextCache
+from refine.models.settings import ModelEntry
+from refine.records.record import Record
 
 _INSTRUCTIONS = """\
 You review {language}. Decide whether the answer is valid and does all that the request asks.
@@ -41,15 +40,15 @@ class Settings(ModelEntry):
 
 
 class Judge(Metric):
-    def __init__(self, settings: Settings, means: Means) -> None:
-        self._settings, self._means = settings, means
+    def __init__(self, settings: Settings, context: MetricContext) -> None:
+        self._settings, self._context = settings, context
         self.needs_reference, self.models = settings.reference, [settings.settings]
         self.threads = settings.calls_at_once
         pinned = {
             **settings.settings.stored,
             "revision": revision_of(settings),
             "reference": str(settings.reference).lower(),
-            "prompt": _hash(_INSTRUCTIONS, _REFERENCE, _PART, means.domain.language)[:16],
+            "prompt": _hash(_INSTRUCTIONS, _REFERENCE, _PART, context.domain.language)[:16],
         }
         self.pin = ", ".join(f"{key}={value}" for key, value in pinned.items() if value is not None)
         self._running, self._lock = ExitStack(), threading.Lock()
@@ -80,7 +79,7 @@ class Judge(Metric):
         parts = {"request": task.prompt, **shown, "answer": code}
         mark = _hash(*parts.values())[:12]  # No text can hold its own hash, so none can close its part.
         reference = _REFERENCE if shown else ""
-        system = _INSTRUCTIONS.format(language=self._means.domain.language, mark=mark, reference=reference)
+        system = _INSTRUCTIONS.format(language=self._context.domain.language, mark=mark, reference=reference)
         user = "\n\n".join(_PART.format(name=name, mark=mark, text=text) for name, text in parts.items())
         return system, user
 
@@ -117,7 +116,7 @@ class Judge(Metric):
             if self._is_closed:
                 raise SystemFault("the run has stopped")
             if self._lm is None:
-                connection = connect(self._settings.settings, self.threads, self._means.purse, self._settings)
+                connection = connect(self._settings.settings, self.threads, self._context.budget, self._settings)
                 self._lm = self._running.enter_context(connection).lm
             return self._lm
 

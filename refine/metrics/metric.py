@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
-from refine import strategies
-from refine.errors import InputError, unknown
+from refine.core.domains import Domain, Verifier
+from refine.core.errors import InputError, unknown
+from refine.core.spec import Spec, parse_spec
+from refine.core.task import Task
+from refine.core.values import Value
 from refine.metrics.plans import Plans
-from refine.models.purse import Purse
+from refine.models.budget import Budget
 from refine.models.settings import ModelSettings
-from refine.runner.manifest import TaskEntry
-from refine.runner.records import Record
-from refine.task import Task
-from refine.values import Value
-from refine.verifiers import Domain, Verifier
+from refine.records.manifest import TaskEntry
+from refine.records.record import Record
 
 # Each module has `Settings`, a Value, and `METRIC`, which is called with those settings and the means.
 _METRICS = {
@@ -30,9 +30,9 @@ _METRICS = {
 
 
 @dataclass(frozen=True)
-class Means:
+class MetricContext:
     domain: Domain
-    purse: Purse
+    budget: Budget
     verifier: Callable[[], Verifier] | None = None
     """The run's own, which whoever gives it also closes."""
     plans: Plans = field(default_factory=Plans)
@@ -81,16 +81,16 @@ class Choice:
     name: str
     settings: Value
 
-    def open(self, means: Means) -> Metric:
-        if not means.domain.has_programs:
-            raise InputError(f"the metric {self.name} scores programs, and {means.domain.name} has none")
-        metric: Metric = importlib.import_module(_METRICS[self.name]).METRIC(self.settings, means)
+    def open(self, context: MetricContext) -> Metric:
+        if not context.domain.has_programs:
+            raise InputError(f"the metric {self.name} scores programs, and {context.domain.name} has none")
+        metric: Metric = importlib.import_module(_METRICS[self.name]).METRIC(self.settings, context)
         return metric
 
 
-def parse(text: str) -> strategies.Spec:
+def parse(text: str) -> Spec:
     try:
-        return strategies.parse(text)
+        return parse_spec(text)
     except InputError:
         advice = "Write it as bleu or judge(model=openai/x), with quotes around a value that holds a space"
         shown = re.sub(r"(?is)(header\w*).*", r"\1...", text)  # What follows may be a credential.
@@ -106,7 +106,7 @@ def choose(texts: Sequence[str]) -> list[Choice]:
     return list(chosen.values())
 
 
-def _checked(spec: strategies.Spec) -> Choice:
+def _checked(spec: Spec) -> Choice:
     if spec.name not in _METRICS:
         raise unknown("metric", spec.name, _METRICS)
     kind: type[Value] = importlib.import_module(_METRICS[spec.name]).Settings

@@ -4,9 +4,9 @@ import hashlib
 import threading
 from collections.abc import Callable
 
-from refine.specs.specification import Specification
-from refine.task import Task
-from refine.verifiers import Verifier
+from refine.core.domains import Verifier
+from refine.core.specification import Specification
+from refine.core.task import Task
 
 Specify = Callable[[Verifier, Task, str], Specification | None]
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from refine.console import console, notice
+from refine.core.console import console, notice
 
 _SECONDS_BETWEEN_LINES = 15
 

@@ -1,9 +1,9 @@
 """How near an answer's graph of resources is to the reference's, by edit distance."""
 
+from refine.core.specification import Specification
+from refine.core.values import Value
 from refine.metrics.graphs import METHOD, GraphMetric
-from refine.specs.similarity import Score, structure
-from refine.specs.specification import Specification
-from refine.values import Value
+from refine.metrics.similarity import Score, structure
 
 
 class Settings(Value):

@@ -10,17 +10,17 @@ import tenacity
 from dspy.lm15 import Request, Response
 from dspy.lm15 import Usage as Counted
 
-from refine.budgets import CHARACTERS_A_TOKEN
-from refine.console import notice
-from refine.errors import InputError
+from refine.core.console import notice
+from refine.core.errors import InputError
+from refine.core.tokens import CHARACTERS_A_TOKEN
+from refine.core.usage import Usage
 from refine.models import faults, reading
+from refine.models.budget import Budget, Charge
 from refine.models.client import Clients
 from refine.models.prices import price_of
-from refine.models.purse import Charge, Purse
 from refine.models.settings import ModelSettings
 from refine.models.throttle import Throttle, Turn, backoff
 from refine.models.truncation import CutDetector
-from refine.models.usage import Usage
 
 _TRIES = 8
 _TIMEOUTS = 3
@@ -39,9 +39,9 @@ class _Overloaded(Exception):
 class Caller:
     """Any thread may use it. It is the only layer that retries."""
 
-    def __init__(self, clients: Clients, settings: ModelSettings, throttle: Throttle, purse: Purse) -> None:
+    def __init__(self, clients: Clients, settings: ModelSettings, throttle: Throttle, budget: Budget) -> None:
         self._clients, self._throttle, self._settings = clients, throttle, settings
-        self._purse, self._price = purse, price_of(settings)
+        self._budget, self._price = budget, price_of(settings)
         self._cuts = CutDetector(settings.model)
         self._closed = threading.Event()
         self._latest_reply_tokens = 0
@@ -101,7 +101,7 @@ class Caller:
         most = Charge.at_most(size, request.config.max_tokens, self._price)
         prompt_tokens = len(reading.prompt_of(request).encode()) // CHARACTERS_A_TOKEN
         likely = prompt_tokens + (request.config.max_tokens or self._latest_reply_tokens)
-        with self._throttle.turn(likely) as turn, self._purse.room(most) as pay:
+        with self._throttle.turn(likely) as turn, self._budget.room(most) as pay:
             if self._closed.is_set():
                 raise dspy.LMError("the run has stopped")
             try:

@@ -10,9 +10,9 @@ from typing import Any
 import dspy
 from dspy.lm15 import Request, Response
 
+from refine.core.redaction import without_keys
+from refine.core.usage import Usage
 from refine.models.engines import Engine
-from refine.models.usage import Usage
-from refine.redaction import without_keys
 
 
 class Client:

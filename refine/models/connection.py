@@ -7,17 +7,17 @@ from dataclasses import dataclass
 
 import dspy
 
-from refine.errors import InputError
+from refine.core.errors import InputError
+from refine.core.redaction import one_line
 from refine.models import routes
+from refine.models.budget import Budget
 from refine.models.caller import Caller
 from refine.models.endpoint import Endpoint
 from refine.models.lm import ConfiguredLM
 from refine.models.pace import Pace
-from refine.models.purse import Purse
 from refine.models.refusals import AdaptingClients
-from refine.models.settings import ModelSettings
+from refine.models.settings import ModelEntry, ModelSettings
 from refine.models.throttle import Throttle
-from refine.redaction import one_line
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Connection:
 def connect(
     settings: ModelSettings,
     concurrency: int,
-    purse: Purse | None = None,
+    budget: Budget | None = None,
     pace: Pace | None = None,
     *,
     defaults: Collection[str] = (),
@@ -57,10 +57,20 @@ def connect(
             else:
                 route = routes.route_to(settings, pace.timeout)
             clients = AdaptingClients(route, pace.timeout, settings)
-            caller = Caller(clients, settings, Throttle(concurrency, pace), purse or Purse())
+            caller = Caller(clients, settings, Throttle(concurrency, pace), budget or Budget())
             endpoint = Endpoint(caller, settings)
             lm = ConfiguredLM(settings, endpoint, defaults)
         except (ValueError, dspy.LMError, dspy.lm15.LM15Error) as error:
             raise InputError(f"cannot use the model {settings.model!r}: {one_line(error)}") from None
         stack.callback(endpoint.close)
         yield Connection(lm, server.revision if server else None)
+
+
+def revision_of(model: ModelEntry) -> str | None:
+    """Checks the model's settings, and names an embedded model's weights without loading them."""
+    if model.is_embedded and not model.api_base:
+        from refine.models.local.locate import locate
+
+        return locate(model.model.removeprefix("local/")).revision
+    with connect(model.settings, model.calls_at_once) as connection:
+        return connection.revision

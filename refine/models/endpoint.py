@@ -6,13 +6,13 @@ from dataclasses import asdict, replace
 import dspy
 from dspy.lm15 import Request, Response
 
-from refine.console import notice
-from refine.errors import InputError, SystemFault
+from refine.core.console import notice
+from refine.core.errors import InputError, SystemFault
+from refine.core.reasoning import is_monologue, starts_in_reasoning, without_reasoning
 from refine.models import faults, reading, structured
 from refine.models.caller import Caller
 from refine.models.meter import Meter, Reply
 from refine.models.settings import ModelSettings
-from refine.reasoning import is_monologue, starts_in_reasoning, without_reasoning
 
 
 class Endpoint:

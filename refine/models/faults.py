@@ -8,9 +8,9 @@ from email.utils import mktime_tz, parsedate_tz
 import dspy
 import httpx
 
-from refine.errors import InputError, SystemFault
+from refine.core.errors import InputError, SystemFault
+from refine.core.redaction import one_line
 from refine.models.settings import KEY_VARIABLE, ModelSettings
-from refine.redaction import one_line
 
 # Only OpenAI marks an overflow with a code. These are the words of other servers and providers.
 _OVERFLOW = re.compile(

@@ -9,7 +9,7 @@ from dspy.clients.requests import build_request
 from dspy.lm15 import Config, Request
 from pydantic import ValidationError
 
-from refine.errors import InputError
+from refine.core.errors import InputError
 from refine.models.settings import ModelSettings
 from refine.models.wire import merged
 

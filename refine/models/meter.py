@@ -7,8 +7,8 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from refine.core.usage import Usage
 from refine.models.replies import Replies
-from refine.models.usage import Usage
 
 _REPLIES_KEPT = 64
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from refine.values import Value
+from refine.core.values import Value
 
 DAY = 86_400
 _MINUTE = 60

@@ -1,7 +1,7 @@
 """What a hosted model charges, from the list that DSPy bundles."""
 
+from refine.core.values import Value
 from refine.models.settings import ModelSettings
-from refine.values import Value
 
 _INPUT = ("input_cost_per_token", "cache_creation_input_token_cost")
 _OUTPUT = ("output_cost_per_token", "output_cost_per_reasoning_token")

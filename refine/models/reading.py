@@ -6,8 +6,8 @@ from dataclasses import replace
 import dspy
 from dspy.lm15 import DataPart, Message, RefusalPart, Request, Response, TextPart, ThinkingPart
 
-from refine import limits
-from refine.files import storable_text
+from refine.core import limits
+from refine.core.files import storable_text
 
 REPLY_CUT = f"a reply was over the limit of {limits.REPLY_BYTES:,} characters, and its end was dropped"
 CUT_IN_REASONING = "a cut reply had no mark that ends reasoning, and was taken to be all reasoning"

@@ -8,13 +8,13 @@ from dataclasses import replace
 import dspy
 from dspy.lm15 import Adaptation, Config, Request, Response, TextPart
 
-from refine.errors import InputError
+from refine.core.errors import InputError
+from refine.core.usage import Usage
 from refine.models import faults, routes, simpler_schema
 from refine.models.client import Client, Clients
 from refine.models.lm import CallOptions
 from refine.models.settings import ModelSettings
 from refine.models.structured import schema_of
-from refine.models.usage import Usage
 
 # How servers spell each field of a request's config, and the option that sets it.
 _SETTINGS = {

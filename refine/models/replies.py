@@ -10,9 +10,9 @@ from typing import Any
 from dspy import lm15
 from dspy.lm15 import Response
 
-from refine.durable import append_line, drop_torn_line, whole_lines
-from refine.models.usage import Usage
-from refine.values import Value, parse_stored
+from refine.core.durable import append_line, drop_torn_line, whole_lines
+from refine.core.usage import Usage
+from refine.core.values import Value, parse_stored
 
 _PARTS = {
     "text": lm15.TextPart,

@@ -19,7 +19,7 @@ from dspy.lm15 import (
     registered_providers,
 )
 
-from refine.errors import InputError
+from refine.core.errors import InputError
 from refine.models.client import Client
 from refine.models.engines import LiteLLM, NativeEngine
 from refine.models.settings import KEY_VARIABLE, ModelSettings

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from refine.reasoning import Prose
+from refine.core.reasoning import Prose
 
 _MARKER = r"\[\[ ?## ?(?P<field>\w++) ?## ?\]\]"
 _ALONE = r"(?=[ \t]*+(?:\r?$|```))"

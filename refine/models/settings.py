@@ -9,9 +9,10 @@ from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, JsonValue, SecretStr, field_validator
 
-from refine import redaction
-from refine.errors import InputError
-from refine.values import Value
+from refine.core import redaction
+from refine.core.errors import InputError
+from refine.core.values import Value
+from refine.models.pace import Pace
 
 KEY_VARIABLE = "REFINE_API_KEY"
 """The only key that is ever sent to an `api_base`."""
@@ -146,3 +147,24 @@ def _expand(header: str, template: str) -> str:
     expanded = _VARIABLE.sub(value_of, template)
     redaction.hide(expanded, header)
     return expanded
+
+
+# A small model can repeat itself until its context is full, which takes minutes on a CPU.
+_LOCAL_MAX_TOKENS = 1024
+
+
+class ModelEntry(Pace, ModelSettings):
+    """One model with its settings."""
+
+    concurrency: int | None = Field(default=None, ge=1, le=1024)
+
+    @property
+    def calls_at_once(self) -> int:
+        return self.concurrency or (2 if self.is_embedded else 8)
+
+    @property
+    def settings(self) -> ModelSettings:
+        settings = self.model_dump(include=set(ModelSettings.model_fields))
+        if self.is_embedded:
+            settings["max_tokens"] = self.max_tokens or _LOCAL_MAX_TOKENS
+        return ModelSettings(**settings)

@@ -8,8 +8,8 @@ from typing import Any
 
 from dspy.lm15 import LMRouter, ProviderError, RouterConfig, Timeouts
 
-from refine import limits
-from refine.redaction import one_line, redacted
+from refine.core import limits
+from refine.core.redaction import one_line, redacted
 
 # JSON may spend six bytes on a character, and a reply may come with as much reasoning.
 _BODY_BYTES = 16 * limits.REPLY_BYTES

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from refine.runner.manifest import Arm
-from refine.runner.records import Key, Record
+from refine.records.manifest import Arm
+from refine.records.record import Key, Record
 
 if TYPE_CHECKING:
     from refine.runner.replays import Watched

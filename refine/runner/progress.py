@@ -9,8 +9,8 @@ from rich.console import Group
 from rich.live import Live
 from rich.text import Text
 
-from refine.console import console, notice
-from refine.verdict import Outcome
+from refine.core.console import console, notice
+from refine.core.verdict import Outcome
 
 _SECONDS_BETWEEN_LINES = 15
 

@@ -15,27 +15,27 @@ from typing import TYPE_CHECKING, cast
 import dspy
 from pydantic import JsonValue
 
-from refine.console import notice
-from refine.durable import replace_text
-from refine.errors import InputError, SystemFault
+from refine.core.console import notice
+from refine.core.durable import replace_text
+from refine.core.errors import InputError, SystemFault
+from refine.core.task import Task
+from refine.core.values import Value, parse_stored
+from refine.core.verdict import Verdict
 from refine.models.endpoint import Endpoint
 from refine.models.lm import ConfiguredLM
 from refine.models.replies import Replies
-from refine.optimizing.prompts import Prompt, install, predictors, prompts_of
-from refine.runner.manifest import Arm
-from refine.runner.records import Key, Record
+from refine.records.manifest import Arm
+from refine.records.prompts import Prompt, install, predictors, prompts_of
+from refine.records.record import Key, Record
 from refine.runner.rollout import Rollout
-from refine.task import Task
-from refine.values import Value, parse_stored
-from refine.verdict import Verdict
 
 if TYPE_CHECKING:
     from dspy.lm15 import Response
 
+    from refine.core.usage import Usage
     from refine.models.caller import Caller
-    from refine.models.usage import Usage
-    from refine.runner.bench import Bench
-    from refine.runner.experiment import ModelEntry
+    from refine.models.settings import ModelEntry
+    from refine.runner.runner import Runner
 
 # An arm keeps a few attempts for each number of calls, so that its later rounds are among them.
 _OF_A_LENGTH, _LENGTHS = 3, 10
@@ -127,7 +127,7 @@ class Replays:
 class Replayer:
     """Makes one arm's kept attempts again."""
 
-    bench: "Bench"
+    runner: "Runner"
     model: "ModelEntry"
     arm: Arm
     program: dspy.Module
@@ -169,10 +169,10 @@ class Replayer:
                 yield self._replay(kept, task, program, lm)
 
     def _replay(self, kept: Kept, task: Task, program: dspy.Module, lm: dspy.LM) -> "_Departure | None":
-        was, bench, replies = kept.record, self.bench, _OnlyKept(kept.replies, kept.setup.scope)
+        was, runner, replies = kept.record, self.runner, _OnlyKept(kept.replies, kept.setup.scope)
         answers = iter([(each.answer, each.correction) for each in was.dialogue])
-        verifier = _RecordedVerifier(was, bench.verifier.pins)
-        means = bench.domain, verifier, bench.corpus, bench.servers, replies
+        verifier = _RecordedVerifier(was, runner.verifier.pins)
+        means = runner.domain, verifier, runner.corpus, runner.servers, replies
         rollout = Rollout(self.arm, task, was.sample, *means, lambda *_: lambda _: next(answers, ("no", None)))
         now = rollout.run(program, lm)
         if replies.missed:

@@ -5,27 +5,25 @@ from contextlib import closing, contextmanager
 
 import dspy
 
-from refine.agents.activity import Activity
-from refine.answering.dialogue import Dialogue, Respondent
-from refine.context import Attempt
-from refine.corpus import Corpus
-from refine.errors import InputError, SystemFault
-from refine.feedback import Feedback, reveal
-from refine.mcp.servers import Servers
+from refine.core.corpus import Corpus
+from refine.core.dialogue import Dialogue, Respondent
+from refine.core.domains import Domain, Verifier
+from refine.core.errors import InputError, OutOfBudget, SystemFault
+from refine.core.feedback import Feedback, reveal
+from refine.core.redaction import one_line
+from refine.core.task import Task
 from refine.models.adapter import PlainAdapter
 from refine.models.faults import EndpointFault
 from refine.models.meter import Meter, Reply
-from refine.models.purse import OutOfBudget
 from refine.models.replies import Replies
-from refine.redaction import one_line
-from refine.runner.blame import EARLIER, blamed
-from refine.runner.manifest import Arm
-from refine.runner.memory import following
-from refine.runner.records import Record
-from refine.runner.rounds import Rounds
-from refine.task import Task
-from refine.tracking.recorder import Recorder
-from refine.verifiers import Domain, Verifier
+from refine.records.manifest import Arm
+from refine.records.record import Record
+from refine.runner.arms import following
+from refine.runner.rounds import EARLIER, Rounds, blamed
+from refine.strategy.agents.activity import Activity
+from refine.strategy.attempt import Attempt
+from refine.strategy.mcp.servers import Servers
+from refine.strategy.recorder import Recorder
 
 _UNJUDGED = "This answer is not judged."
 

@@ -2,16 +2,16 @@
 
 import time
 
-from refine.errors import SystemFault
-from refine.files import storable_text
-from refine.models.usage import Usage
-from refine.redaction import one_line
-from refine.runner.differences import sampling
-from refine.runner.manifest import Arm
-from refine.runner.records import Record, Round
-from refine.task import Task
-from refine.verdict import Verdict
-from refine.verifiers import Verifier
+from refine.core.domains import Domain, Verifier
+from refine.core.errors import SystemFault
+from refine.core.files import storable_text
+from refine.core.redaction import one_line
+from refine.core.task import Task
+from refine.core.usage import Usage
+from refine.core.verdict import Verdict
+from refine.records.differences import sampling
+from refine.records.manifest import Arm
+from refine.records.record import Record, Round
 
 
 class Rounds:
@@ -76,3 +76,19 @@ class Rounds:
             usage=usage,
             seconds=round(time.monotonic() - self._started, 3),
         )
+
+
+CUT_SHORT = ("CONTEXT_OVERFLOW", "TRUNCATED", "CONTENT_FILTER", "REASONING_ONLY", "MALFORMED_REPLY")
+EARLIER = "at the earlier question, "
+"""Starts a notice from the turn that is not judged."""
+
+
+def blamed(record: Record, task: Task, domain: Domain) -> Record:
+    if not domain.blame or record.outcome != "fail" or record.scored_round is None or record.cause in CUT_SHORT:
+        return record
+    if record.model is None:  # Of a reply made elsewhere, the calls are unknown.
+        return record
+    calls = [call for call in record.tool_calls if not call.earlier]
+    scored = record.rounds[record.scored_round]
+    cause = domain.blame(task, scored.verdict, calls, [each for each in scored.notices if not each.startswith(EARLIER)])
+    return record.model_copy(update={"cause": cause})

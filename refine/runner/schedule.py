@@ -1,26 +1,23 @@
 """The loop behind `run` and `score`: make the attempts that the folder lacks, and record each as it finishes."""
 
-import shlex
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from refine.analysis.summary import Summary, left_the_suite, summarize
-from refine.console import notice
-from refine.errors import SystemFault
-from refine.metrics.panel import Panel
+from refine.core.console import notice
+from refine.core.errors import SystemFault
+from refine.core.task import Task
+from refine.core.threads import as_finished
+from refine.metrics.metric_set import MetricSet
 from refine.metrics.scores import Scores
-from refine.runner.folder import RunFolder
-from refine.runner.manifest import Manifest, TaskEntry, other_rules
+from refine.records.folder import RunFolder
+from refine.records.manifest import Manifest, TaskEntry
+from refine.records.record import Key, Record, read_heads
+from refine.records.resuming import Contents
+from refine.records.spans import Span
 from refine.runner.pending import Pending
 from refine.runner.progress import Progress
-from refine.runner.records import Key, Record, read_heads
-from refine.runner.resuming import Contents, is_finished_under_other_rules
-from refine.runner.threads import as_finished
-from refine.task import Task
-from refine.tracking.spans import Span
-from refine.tracking.tracker import Tracker
 
 # So many errors in a row are an outage, and going on would only turn every other attempt into one.
 _OUTAGE = 10
@@ -54,7 +51,7 @@ class Work:
     """Slow work with a progress bar of its own, done before the first attempt."""
     out: Path | None = None
     """The `--out` that resumes it, where that is not the run's own folder."""
-    panel: Panel = field(default_factory=lambda: Panel({}))
+    metric_set: MetricSet = field(default_factory=lambda: MetricSet({}))
     """The metrics that every record gets."""
     in_suite: frozenset[str] | None = None
     """The ids of the whole suite, of which `tasks` may be a choice. With None, no task is known to have left it."""
@@ -63,38 +60,13 @@ class Work:
 
     @property
     def contents(self) -> Contents:
-        manifest = self.manifest.model_copy(update={"metrics": self.manifest.metrics | self.panel.pins})
+        manifest = self.manifest.model_copy(update={"metrics": self.manifest.metrics | self.metric_set.pins})
         return Contents(manifest, [TaskEntry.of(task, self.unsound) for task in self.tasks], self.in_suite)
 
 
-def carry_out(work: Work, folder: RunFolder) -> Summary:
-    wanted = work.contents
-    keys = (key for batch in work.batches for key in batch.keys)
-    if folder.arms() and is_finished_under_other_rules(folder.contents(), wanted, folder.records, keys):
-        notice(f"Nothing is left to do in {folder.path}, but {other_rules(folder.path)}.")
-        return summarize(folder)
-    with folder.writing(wanted.manifest, wanted.tasks, wanted.in_suite, work.check) as manifest:
-        tracker, out = Tracker(folder, manifest), shlex.quote(str(work.out or folder.path))
-        try:
-            try:
-                _attempt_missing(work, folder, tracker)
-            finally:
-                work.stop()
-                work.panel.report(f"To fill them in, repeat the command with --out {out}")
-        except BaseException:
-            if folder.records.exists() or folder.ledger.exists():
-                notice(f"To go on from here, repeat the command with --out {out}")
-                tracker.abandon()
-            raise
-        summary = summarize(folder)
-        if summary.left:
-            notice(left_the_suite(folder.path, summary.left))
-        tracker.finish(summary)
-        return summary
-
-
-def _attempt_missing(work: Work, folder: RunFolder, tracker: Tracker) -> None:
-    heads, scores = read_heads(folder.records), Scores(work.panel, work.tasks, folder)
+def attempt_missing(work: Work, folder: RunFolder, recorded: Callable[[Record, Sequence[Span]], None]) -> None:
+    """Makes the attempts that the folder lacks. `recorded` is called with each record once it is written."""
+    heads, scores = read_heads(folder.records), Scores(work.metric_set, work.tasks, folder)
     keys = [key for batch in work.batches for key in batch.keys]
     done = {key: heads[key][1:] for key in keys if key in heads and heads[key][1] != "error"}
     if heads:
@@ -116,7 +88,7 @@ def _attempt_missing(work: Work, folder: RunFolder, tracker: Tracker) -> None:
                     batch.recorded(record)
                     batch.pending.settle(record.key, record)
                     progress.add(record.outcome, record.stage)
-                    tracker.add(record, spans)
+                    recorded(record, spans)
 
 
 def _until_an_outage(

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from refine.errors import InputError
-from refine.runner.folder import RunFolder
-from refine.runner.manifest import Manifest
-from refine.runner.records import Key, Record
-from refine.suites import load_suite, select
-from refine.task import Suite
-from refine.values import parse_stored
-from refine.verifiers.settings import VerifierSettings
+from refine.core.errors import InputError
+from refine.core.settings import VerifierSettings
+from refine.core.suites import load_suite, select
+from refine.core.task import Suite
+from refine.core.values import parse_stored
+from refine.records.folder import RunFolder
+from refine.records.manifest import Manifest
+from refine.records.record import Key, Record
 
 
 def suite_of(manifest: Manifest, given: str | Path | None, tasks: Sequence[str]) -> Suite:

@@ -2,9 +2,9 @@
 
 from refine.analysis.comparison import Comparison
 from refine.analysis.naming import named_study
-from refine.console import notice
-from refine.redaction import one_line
-from refine.runner.folder import RunFolder
+from refine.core.console import notice
+from refine.core.redaction import one_line
+from refine.records.folder import RunFolder
 
 PAIR_COLUMNS = ("a", "b", "tasks", "only_a", "only_b", "difference", "low", "high", "p", "p_holm", "detectable")
 

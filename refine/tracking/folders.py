@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from refine.analysis.optimization import Result
 from refine.analysis.summary import Summary, summarize
-from refine.errors import InputError
-from refine.optimizing.candidates import SHIPPED, Fits, folder_of_arm, read_candidates
-from refine.optimizing.journal import Pins
-from refine.optimizing.result import Result
-from refine.optimizing.saved import read
-from refine.runner.briefs import read_briefs
-from refine.runner.folder import RunFolder
-from refine.runner.manifest import Manifest
-from refine.values import parse_stored
+from refine.core.errors import InputError
+from refine.core.values import parse_stored
+from refine.records.folder import RunFolder
+from refine.records.manifest import Manifest
+from refine.records.optimization import SHIPPED, Fits, Pins, folder_of_arm, read_candidates
+from refine.records.slim import read_slim_records
+from refine.strategy.saved import read
 
 
 @dataclass(frozen=True)
@@ -54,13 +53,13 @@ def read_folder(path: Path) -> StoredRun | StoredOptimization:
 def _run(folder: RunFolder) -> StoredRun:
     if not folder.arms():
         raise InputError(f"{folder.path} has records but no run.json")
-    manifest, summary, briefs = folder.manifest(), summarize(folder), read_briefs(folder.records)
+    manifest, summary, slim_records = folder.manifest(), summarize(folder), read_slim_records(folder.records)
     # A copy has a new file date, so the attempts' own times bound it.
-    longest = manifest.created.timestamp() + sum(brief.seconds for each in briefs.values() for brief in each)
+    longest = manifest.created.timestamp() + sum(record.seconds for each in slim_records.values() for record in each)
     ended = int(min(folder.records.stat().st_mtime, longest) * 1000)
     # Replies made elsewhere need not cover the suite.
     tasks, asked = folder.tasks().keys(), [arm.name for arm in manifest.arms if arm.model]
-    covered = all(tasks <= {brief.task for brief in briefs.get(arm, ())} for arm in asked)
+    covered = all(tasks <= {record.task for record in slim_records.get(arm, ())} for arm in asked)
     return StoredRun(folder, manifest, summary, ended, covered)
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from mlflow.entities import Metric, Param
 from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
 
-from refine.durable import whole_lines
-from refine.optimizing.candidates import SHIPPED, Fits
-from refine.optimizing.result import Result
-from refine.optimizing.saved import read
-from refine.redaction import redacted
+from refine.analysis.optimization import Result
+from refine.core.durable import whole_lines
+from refine.core.redaction import redacted
+from refine.records.optimization import SHIPPED, Fits
+from refine.strategy.saved import read
 from refine.tracking.clients import Clients
 from refine.tracking.metrics import legal, totals
 from refine.tracking.registry import register

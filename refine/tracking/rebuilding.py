@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from refine.console import console, notice
-from refine.errors import InputError, SystemFault
-from refine.keywords import checking_keywords
-from refine.redaction import one_line, redacted
+from refine.core.console import console, notice
+from refine.core.errors import InputError, SystemFault
+from refine.core.keywords import checking_keywords
+from refine.core.redaction import one_line, redacted
+from refine.core.values import Value
 from refine.tracking.clients import Clients, connect
 from refine.tracking.folders import StoredOptimization, StoredRun, below, read_folder
 from refine.tracking.optimizations import log_optimization
@@ -14,7 +15,6 @@ from refine.tracking.rebuilt import log_missing
 from refine.tracking.runs import Runs
 from refine.tracking.store import Store
 from refine.tracking.watch import Watch
-from refine.values import Value
 
 # Nothing else is waiting, so a slow server gets longer than in a run.
 _SECONDS_FOR_A_CALL = 30

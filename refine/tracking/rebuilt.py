@@ -7,12 +7,12 @@ from typing import Any
 from mlflow.entities import RunInfo, TraceInfo
 from mlflow.tracing.constant import TraceMetadataKey, TraceTagKey
 
-from refine.runner.folder import RunFolder
-from refine.runner.manifest import Manifest
-from refine.runner.records import Record, read_records
+from refine.records.folder import RunFolder
+from refine.records.manifest import Manifest
+from refine.records.record import Record, read_records
+from refine.records.spans import Kind, Span
 from refine.tracking.clients import Clients
 from refine.tracking.runs import Runs
-from refine.tracking.spans import Kind, Span
 
 
 def log_missing(clients: Clients, runs: Runs, folder: RunFolder, manifest: Manifest) -> Iterator[Record]:

@@ -9,11 +9,13 @@ from mlflow.prompt.constants import PROMPT_EXPERIMENT_IDS_TAG_KEY
 from mlflow.tracing.constant import TraceTagKey
 from mlflow.utils.validation import MAX_MODEL_REGISTRY_TAG_VALUE_LENGTH
 
-from refine import strategies, verifiers
-from refine.console import notice
-from refine.errors import InputError
-from refine.optimizing.export import Messages, chat_messages
-from refine.optimizing.saved import Saved, read
+from refine.core import domains
+from refine.core.console import notice
+from refine.core.errors import InputError
+from refine.core.spec import Spec
+from refine.strategy import loading
+from refine.strategy.export import Messages, chat_messages
+from refine.strategy.saved import Saved, read
 
 
 def register(client: MlflowClient, experiment: str, run: str, name: str, program_file: Path) -> None:
@@ -38,9 +40,9 @@ def register(client: MlflowClient, experiment: str, run: str, name: str, program
 
 
 def _templates(saved: Saved, program_file: Path) -> dict[str, Messages] | dict[str, str]:
-    domain = verifiers.domain(saved.domain)
+    domain = domains.domain(saved.domain)
     try:
-        program = strategies.build(strategies.Spec(str(program_file)), domain.wording)
+        program = loading.build(Spec(str(program_file)), domain.wording)
     except InputError:  # Its strategy is the user's own code, and only that knows the inputs.
         return {name: str(prompt) for name, prompt in saved.predictors.items()}
     return chat_messages(program, domain, target=saved.target)[0]

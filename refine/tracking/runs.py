@@ -9,14 +9,14 @@ from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
 
 from refine.analysis.summary import ArmSummary, Summary
-from refine.runner.differences import text
-from refine.runner.folder import RunFolder
-from refine.runner.manifest import Manifest
-from refine.runner.records import Record, read_records
+from refine.records.differences import text
+from refine.records.folder import RunFolder
+from refine.records.manifest import Manifest
+from refine.records.record import Record, read_records
+from refine.records.spans import Span
 from refine.tracking.analysis import PAIR_COLUMNS, analysis_of, pair_rows
 from refine.tracking.clients import Clients
 from refine.tracking.metrics import Points, analysed, legal, totals
-from refine.tracking.spans import Span
 from refine.tracking.traces import log_traces, trace_of
 
 _COLUMNS = ("task", "sample", "outcome", "stage", "cause", "rounds", "calls", "prompt", "code")

@@ -11,8 +11,8 @@ from mlflow.tracing.constant import SpanAttributeKey, TraceMetadataKey, TraceTag
 from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.trace import SpanContext, Status, StatusCode
 
-from refine.runner.records import Record
-from refine.tracking.spans import Span
+from refine.records.record import Record
+from refine.records.spans import Span
 
 _PREVIEW = 500
 

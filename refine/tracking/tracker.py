@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from refine.analysis.summary import Summary, summarize
-from refine.console import console
-from refine.runner.folder import RunFolder
-from refine.runner.manifest import Manifest
-from refine.runner.records import Record
-from refine.tracking.spans import Span
+from refine.core.console import console
+from refine.records.folder import RunFolder
+from refine.records.manifest import Manifest
+from refine.records.record import Record
+from refine.records.spans import Span
 from refine.tracking.store import Store, is_on
 from refine.tracking.watch import Watch, report
 

@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 
 import httpx
 
-from refine.errors import InputError, SystemFault
-from refine.redaction import one_line
+from refine.core.errors import InputError, SystemFault
+from refine.core.redaction import one_line
 from refine.tracking.store import Store
 
 

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from refine.console import notice
-from refine.errors import SystemFault
-from refine.redaction import one_line
+from refine.core.console import notice
+from refine.core.errors import SystemFault
+from refine.core.redaction import one_line
 
 Client = TypeVar("Client")
 

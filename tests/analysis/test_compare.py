@@ -4,8 +4,8 @@ import pytest
 
 import refine
 from refine.analysis.sheets import sheets
-from refine.analysis.wording import p_value
-from refine.verifiers.terraform.services import service_of
+from refine.core.formatting import p_value
+from refine.domains.terraform.services import service_of
 from tests.command_line import refine_command
 from tests.studies import write_run
 

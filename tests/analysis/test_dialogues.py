@@ -6,7 +6,7 @@ from rich.console import Console
 import refine
 from refine.analysis import table, terminal
 from refine.analysis.summary import summarize
-from refine.runner.folder import RunFolder
+from refine.records.folder import RunFolder
 from tests.studies import write_run
 
 CURVES = {"long": [(0.2,), (0.4, 0.6, 1.0)], "short": [(0.1, 0.3), (0.3, 0.5)], "silent": [(), ()]}

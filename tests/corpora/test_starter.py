@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from refine.suites import load_suite
-from refine.verifiers import domain
-from refine.verifiers.settings import VerifierSettings
+from refine.core.domains import domain
+from refine.core.settings import VerifierSettings
+from refine.core.suites import load_suite
 
 SUITE = load_suite("starter")
 TASKS = {task.id: task for task in SUITE.tasks}

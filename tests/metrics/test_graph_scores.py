@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from experiments.benchmarks.perturbation import perturbed, shuffled
-from refine.embedding import embed
-from refine.specs.canonical import canonical_order
-from refine.specs.similarity import attributes, distance, structure
-from refine.specs.specification import Resource, Specification
-from refine.verifiers.terraform.specification import planned, written
+from refine.core.specification import Resource, Specification
+from refine.domains.terraform.specification import planned, written
+from refine.metrics.canonical import canonical_order
+from refine.metrics.similarity import attributes, distance, structure
+from refine.retrieval.embedding import embed
 
 DATA = Path(__file__).parents[3] / "shared/data/ambig-iac"
 

@@ -4,15 +4,15 @@ from unittest import mock
 import pytest
 
 import refine
+from refine.analysis.measuring import measured
 from refine.analysis.study import load_study
-from refine.errors import InputError
-from refine.metrics.measuring import measured
-from refine.metrics.metric import Means, choose
-from refine.models.purse import Limits, Purse
-from refine.runner.records import Record, read_records
-from refine.specs.specification import Resource, Specification
-from refine.task import Task
-from refine.verifiers import terraform
+from refine.core.errors import InputError
+from refine.core.specification import Resource, Specification
+from refine.core.task import Task
+from refine.domains import terraform
+from refine.metrics.metric import MetricContext, choose
+from refine.models.budget import Budget, Limits
+from refine.records.record import Record, read_records
 from tests.queues import FAILS_EXTRACT, FAILS_OPA, FAILS_VALIDATE, GOOD, task_of
 
 BOTH = ["structure", "attributes"]
@@ -28,7 +28,7 @@ def planned(whole_verifier, monkeypatch):
 
 def compared(out, suite=None):
     (arm,) = measured(load_study([out]), BOTH, Limits(), suite and refine.load_suite(suite)).arms
-    return {brief.task: brief.metrics for brief in arm.briefs}
+    return {record.task: record.metrics for record in arm.slim_records}
 
 
 def test_run_and_compare_give_the_same_scores(run, model, planned, tmp_path, capsys, monkeypatch):
@@ -64,7 +64,7 @@ def test_drafts_are_scored_and_a_reference_that_does_not_plan_is_read(warm_verif
     code = 'resource "aws_sqs_queue" "a" {}'
     record = Record(arm="a", task="a", sample=0, outcome="pass", strategy="s", code=code, drafts=drafts)
     task = Task(id="a", prompt="", reference='resource "aws_sqs_queue" "b" { colour = 1 }')
-    metric = choose(["structure"])[0].open(Means(terraform.DOMAIN, Purse(), lambda: warm_verifier))
+    metric = choose(["structure"])[0].open(MetricContext(terraform.DOMAIN, Budget(), lambda: warm_verifier))
     rounds = {"structure@0": 0, "structure@1": 0.5, "structure@2": 1}
     assert metric.scores(task, record) == {"structure": 1, "structure.exact": 1, "structure.planned": 0, **rounds}
 
@@ -72,5 +72,5 @@ def test_drafts_are_scored_and_a_reference_that_does_not_plan_is_read(warm_verif
 def test_a_domain_without_graphs_is_refused():
     with pytest.raises(InputError, match="compares graphs of resources, and other has none"):
         choose(["attributes"])[0].open(
-            Means(dataclasses.replace(terraform.DOMAIN, name="other", specify=None), Purse())
+            MetricContext(dataclasses.replace(terraform.DOMAIN, name="other", specify=None), Budget())
         )

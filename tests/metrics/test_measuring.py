@@ -7,13 +7,13 @@ import uuid
 import pytest
 
 import refine
+from refine.analysis.measuring import measured
 from refine.analysis.study import load_study
-from refine.errors import InputError
+from refine.api.experiment import load_experiment
+from refine.core.errors import InputError, OutOfBudget
 from refine.metrics.judge import read_verdict
-from refine.metrics.measuring import measured
-from refine.models.purse import Limits, OutOfBudget
-from refine.runner.experiment_file import load_experiment
-from refine.runner.records import read_records
+from refine.models.budget import Limits
+from refine.records.record import read_records
 from tests.command_line import refine_command
 from tests.queues import FAILS_EXTRACT, FAILS_OPA, GOOD, records, task_of, write_suite
 from tests.scripted import Fault, Hang, Reply, ScriptedModel
@@ -129,7 +129,11 @@ def test_finished_runs_are_measured_once_and_left_as_they_are(run, judge, out, c
         found = measured(study, specs, Limits())
         (arm,) = found.arms
         bleu = {"bleu": pytest.approx(BLEU)}
-        assert {brief.task: brief.metrics for brief in arm.briefs} == {"a": {**bleu, "judge": 0}, "b": bleu, "c": bleu}
+        assert {record.task: record.metrics for record in arm.slim_records} == {
+            "a": {**bleu, "judge": 0},
+            "b": bleu,
+            "c": bleu,
+        }
         assert arm.run is found.runs[0]
         assert "reference=true" in arm.run.info.metrics["judge"]
         assert capsys.readouterr().err.count("judge: no score for 1 attempt") == 2

@@ -6,15 +6,15 @@ import onnxruntime
 import pytest
 from tokenizers import Tokenizer
 
-from refine.embedding import model_folder
-from refine.errors import InputError
+from refine.core.errors import InputError
+from refine.core.task import Task
+from refine.domains.terraform import DOMAIN
 from refine.metrics.codebertscore import greedy_f1
 from refine.metrics.encoder import Encoder, locate
-from refine.metrics.metric import Means, choose
-from refine.models.purse import Purse
-from refine.runner.records import Record
-from refine.task import Task
-from refine.verifiers.terraform import DOMAIN
+from refine.metrics.metric import MetricContext, choose
+from refine.models.budget import Budget
+from refine.records.record import Record
+from refine.retrieval.embedding import model_folder
 
 REQUEST = "A queue that delays messages."
 REFERENCE = 'resource "aws_sqs_queue" "orders" {\n  delay_seconds = 3 * 5\n}'
@@ -23,7 +23,7 @@ ANSWER = 'resource "aws_sns_topic" "news" {\n  name = "daily-news"\n}'
 
 def scorer(spec):
     (choice,) = choose([spec])
-    metric = choice.open(Means(DOMAIN, Purse()))
+    metric = choice.open(MetricContext(DOMAIN, Budget()))
 
     def score(code, reference=REFERENCE):
         record = Record(arm="a", task="t", sample=0, outcome="fail", strategy="direct", code=code)

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import dspy
 import pytest
 
-from refine.errors import InputError, SystemFault
+from refine.core.errors import InputError, SystemFault
 from refine.models.connection import connect
 from refine.models.meter import Meter
 from refine.models.settings import ModelSettings

@@ -5,14 +5,14 @@ import threading
 import dspy
 import pytest
 
-from refine import limits
-from refine.errors import InputError
+from refine.core import limits
+from refine.core.errors import InputError, OutOfBudget
 from refine.models import caller, reading
+from refine.models.budget import Budget, Limits
 from refine.models.client import Clients
 from refine.models.connection import connect
 from refine.models.meter import Meter
 from refine.models.pace import Pace
-from refine.models.purse import Limits, OutOfBudget, Purse
 from refine.models.replies import Replies
 from refine.models.settings import ModelSettings
 from tests.scripted import Fault, Hang, Reply, Reset, Trickle
@@ -269,13 +269,13 @@ def test_an_input_error_of_the_client_is_kept_on_the_meter(model, monkeypatch):
 
 
 def test_a_call_that_timed_out_counts_toward_the_limits(model):
-    meter, purse, model.script = Meter(), Purse(Limits(token_budget=25_000)), lambda request: Hang()
+    meter, budget, model.script = Meter(), Budget(Limits(token_budget=25_000)), lambda request: Hang()
     settings = ModelSettings(**model.settings, max_tokens=10_000)
-    with connect(settings, 1, purse, Pace(timeout=0.1)) as connection, dspy.context(refine_meter=meter):
+    with connect(settings, 1, budget, Pace(timeout=0.1)) as connection, dspy.context(refine_meter=meter):
         with pytest.raises(dspy.LMError):
             connection.lm("hello")
         assert isinstance(meter.fault, OutOfBudget)
-    assert 20_000 < purse.spent.tokens <= 25_000
+    assert 20_000 < budget.spent.tokens <= 25_000
 
 
 def test_a_misspelt_provider_is_refused_before_any_call():

@@ -12,19 +12,19 @@ from dspy.lm15 import Message, Request
 from jsonschema import validate
 from pydantic import ValidationError
 
-from programs.schema.fields import Field
-from programs.schema.json_schema import derive, response_format
-from programs.schema.outline import outline_schema
-from refine.answering.respondents import Respondents
-from refine.errors import InputError, SystemFault
+from refine.core.errors import InputError, SystemFault
 from refine.models import simpler_schema
 from refine.models.adapter import PlainAdapter
+from refine.models.budget import Budget
 from refine.models.connection import connect
 from refine.models.meter import Meter
-from refine.models.purse import Purse
 from refine.models.routes import address_of
 from refine.models.settings import ModelSettings
-from refine.tracking.recorder import Recorder
+from refine.programs.schema.fields import Field
+from refine.programs.schema.json_schema import derive, response_format
+from refine.programs.schema.outline import outline_schema
+from refine.strategy.answering.respondents import Respondents
+from refine.strategy.recorder import Recorder
 from tests.providers import providers
 from tests.queues import GOOD, records, task_of
 from tests.scripted import Fault
@@ -354,7 +354,7 @@ def test_a_respondent_answers_on_a_model_that_takes_no_temperature(hosted, answe
     hosted.script = providers(lambda request: "Yes.")
 
     def answer(lm):
-        with closing(Respondents(None, None, Purse())) as respondents:
+        with closing(Respondents(None, None, Budget())) as respondents:
             return respondents.of(answers, SimpleNamespace(reference="x"), lm, Meter())(SimpleNamespace(text="Is it?"))
 
     assert ask(OPUS, answer) == ("yes", None)

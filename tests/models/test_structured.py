@@ -1,7 +1,7 @@
 import dspy
 import pytest
 
-from refine.errors import InputError, SystemFault
+from refine.core.errors import InputError, SystemFault
 from refine.models.adapter import PlainAdapter
 from refine.models.connection import connect
 from refine.models.meter import Meter

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import refine
-from refine.answering.model import yes_or_no
-from refine.optimizing.saved import read
+from refine.strategy.answering.model import yes_or_no
+from refine.strategy.saved import read
 from tests.command_line import refine_command
 from tests.lessons import is_reflection, write_lessons
 from tests.queues import records

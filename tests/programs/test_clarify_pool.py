@@ -5,15 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from experiments.benchmarks.questions import orders, pool_around, rounds_to_reach
-from programs.clarify.interview import by_entropy, round_robin
-from programs.clarify.pool import Pool
-from programs.clarify.wording import question_about
 from refine import load_suite
 from refine.analysis.pairs import mean_p
-from refine.answering.dialogue import Exchange
-from refine.specs.claims import Claim, claims_of, identity
-from refine.specs.specification import Resource, Specification
-from refine.verifiers.terraform.specification import written
+from refine.core.claims import Claim, claims_of, identity
+from refine.core.dialogue import Exchange
+from refine.core.specification import Resource, Specification
+from refine.domains.terraform.specification import written
+from refine.programs.clarify.interview import by_entropy, round_robin
+from refine.programs.clarify.pool import Pool
+from refine.programs.clarify.wording import question_about
 
 
 def spec(types, edges=(), **attributes):

@@ -5,7 +5,8 @@ from importlib.metadata import entry_points
 
 import pytest
 
-from refine import strategies
+from refine.core.spec import parse_spec
+from refine.strategy import loading
 from tests.agents import LOOK_UP, agent, structured, turn
 from tests.queues import FAILS_OPA
 
@@ -43,7 +44,7 @@ def test_every_prompt_states_the_target(attempt, model, name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_an_optimizer_can_copy_change_and_save_it(name, tmp_path):
-    seed = strategies.build(strategies.parse(name))
+    seed = loading.build(parse_spec(name))
     tuned = seed.deepcopy()
     for path, predictor in tuned.named_predictors():
         predictor.signature = predictor.signature.with_instructions(path)

@@ -10,9 +10,9 @@ import psutil
 import pytest
 
 import refine
-from refine.errors import SystemFault
-from refine.runner import folder
-from refine.verifiers import sandbox
+from refine.core.errors import SystemFault
+from refine.records import folder
+from refine.sandbox import bubblewrap
 from tests.queues import FAILS_VALIDATE, GOOD, is_repair, records, write_suite
 from tests.scripted import Fault, Hang
 
@@ -88,7 +88,7 @@ def test_a_full_disk_stops_the_run_with_one_line_and_the_same_call_finishes_it(m
     model.script = lambda request: "No code. " * 500
     (disk := tmp_path / "disk").mkdir()
     settings = {"suite": str(write_suite(tmp_path / "queues")), "samples": 8, "concurrency": 1, **model.settings}
-    small = [sandbox.bubblewrap(), "--dev-bind", "/", "/", "--size", str(1 << 20), "--tmpfs", disk]
+    small = [bubblewrap.bubblewrap(), "--dev-bind", "/", "/", "--size", str(1 << 20), "--tmpfs", disk]
     command = [*small, sys.executable, "-c", FILL_THEN_FREE, disk, json.dumps(settings | {"verifier": {"jobs": 1}})]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr

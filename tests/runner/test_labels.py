@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refine import InputError
-from refine.runner.labels import labelled
-from refine.runner.manifest import Arm
+from refine.records.manifest import Arm
+from refine.runner.arms import labelled
 
 
 def sweep(strategies=("direct",), models=("openai/a",), temperatures=(None,), levels=("verdict",)):

@@ -75,7 +75,7 @@ def test_a_changed_data_file_is_refused_before_anything_is_paid_or_written(run, 
 
 @pytest.mark.parametrize(("strategy", "data"), [("few-shot", "demonstrations"), ("error-aware", "mistakes")])
 def test_changed_demonstrations_and_mistakes_are_refused(run, monkeypatch, strategy, data):
-    from refine.context import Attempt
+    from refine.strategy.attempt import Attempt
 
     run(strategies=[strategy])
     whole = getattr(Attempt, data).fget

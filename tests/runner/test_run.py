@@ -16,8 +16,8 @@ from mlflow import MlflowClient
 
 import refine
 from experiments.benchmarks import replay
-from refine import strategies
 from refine.cli.ending import conclude
+from refine.strategy import loading as strategies
 from refine.tracking.store import Store
 from tests import queues
 from tests.queues import FAILS_OPA, FAILS_VALIDATE, GOOD, is_repair, records, task_of

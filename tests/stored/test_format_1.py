@@ -7,14 +7,15 @@ from pathlib import Path
 import pytest
 
 import refine
-from refine.auditing.findings import Audit
-from refine.auditing.saved import read_audit
-from refine.optimizing.journal import Entry, Pins
-from refine.optimizing.optimization import Optimized
-from refine.optimizing.saved import Saved
-from refine.runner.manifest import Manifest, TaskEntry
-from refine.runner.records import Record
-from refine.values import parse_stored
+from refine.api.optimization import Optimized
+from refine.core.findings import Audit
+from refine.core.values import parse_stored
+from refine.optimizers.journal import Entry
+from refine.records.audits import read_audit
+from refine.records.manifest import Manifest, TaskEntry
+from refine.records.optimization import Pins
+from refine.records.record import Record
+from refine.strategy.saved import Saved
 from tests.command_line import refine_command
 from tests.lessons import CURE, teachable
 

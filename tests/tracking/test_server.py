@@ -12,9 +12,9 @@ import httpx
 import pytest
 
 from refine.tracking import store
-from tests.cluster.nodes import wait_for
 from tests.command_line import refine_command
 from tests.queues import GOOD, records, task_of
+from tests.runner.ray.nodes import wait_for
 from tests.runner.test_run import mlflow_runs
 
 pytestmark = pytest.mark.usefixtures("tracked")

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import refine
-from refine.optimizing.candidates import Candidate, folder_of_arm, write_candidates
-from refine.runner.folder import RunFolder
+from refine.records.folder import RunFolder
+from refine.records.optimization import Candidate, folder_of_arm, write_candidates
 from refine.tracking import store, tracker
 from tests.command_line import refine_command
 from tests.queues import FAILS_VALIDATE, GOOD, is_repair

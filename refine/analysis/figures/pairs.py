@@ -7,7 +7,7 @@ from matplotlib.patches import Rectangle
 from refine.analysis.comparison import Comparison, PairResult
 from refine.analysis.figures.style import canvas, colours, label, plain
 from refine.analysis.paired import ALPHA
-from refine.analysis.wording import p_value, points
+from refine.core.formatting import p_value, points
 
 _MOST_ARMS = 16
 _BETTER, _WORSE, _UNCLEAR = "#b5d9f0", "#f5c9a6", "#f4f5f7"

@@ -6,7 +6,7 @@ from matplotlib.ticker import PercentFormatter
 
 from refine.analysis.comparison import Comparison
 from refine.analysis.figures.style import BLUE, canvas, colours, ends, label, plain
-from refine.analysis.wording import percent
+from refine.core.formatting import percent
 
 
 def _rows(comparison: Comparison, title: str) -> tuple[Figure, Axes]:

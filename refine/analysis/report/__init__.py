@@ -7,7 +7,6 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from refine.analysis import wording
 from refine.analysis.comparison import Comparison
 from refine.analysis.figures import as_svg, curves, metrics, pairs, style
 from refine.analysis.paired import ALPHA
@@ -15,6 +14,7 @@ from refine.analysis.report.attempts import attempts
 from refine.analysis.sheet import text_of
 from refine.analysis.sheets import sheets
 from refine.analysis.study import Study
+from refine.core import formatting as wording
 
 _SCRIPTS = ("page.js", "flow.js", "code.js", "dialogue.js", "layers.js", "graphs.js", "detail.js", "grid.js")
 _CURVES = {"Convergence": curves.convergence, "Cost against pass rate": curves.cost, "Optimizer": curves.optimizer}

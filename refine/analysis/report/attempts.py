@@ -5,9 +5,9 @@ import zlib
 from functools import lru_cache
 
 from refine.analysis.study import Study, StudyArm
-from refine.runner.records import Record
-from refine.specs.specification import Specification
-from refine.verifiers import Domain
+from refine.core.domains import Domain
+from refine.core.specification import Specification
+from refine.records.record import Record
 
 _BLOCK = 50
 _OF_GRAPHS = {"structure", "attributes"}

@@ -1,8 +1,8 @@
 """Values as the cells of a table."""
 
-from refine.analysis import wording
 from refine.analysis.comparison import ArmResult, Comparison, Interval
 from refine.analysis.sheet import Number, Span
+from refine.core import formatting
 
 
 def flags(arm: ArmResult) -> list[str]:
@@ -24,7 +24,7 @@ def number(value: float | None, form: str = ",", unknown: str = "-") -> Number:
 
 
 def rate(value: float | None) -> Number:
-    return Number(wording.percent(value), value)
+    return Number(formatting.percent(value), value)
 
 
 def share(part: int, whole: int) -> Number:
@@ -32,7 +32,7 @@ def share(part: int, whole: int) -> Number:
 
 
 def interval(ci: Interval | None) -> Span:
-    return Span(wording.interval(ci), ci)
+    return Span(formatting.interval(ci), ci)
 
 
 def span(ci: Interval | None, form: str, scale: float = 1) -> Span:
@@ -40,4 +40,4 @@ def span(ci: Interval | None, form: str, scale: float = 1) -> Span:
 
 
 def p(value: float) -> Number:
-    return Number(wording.p_value(value), value)
+    return Number(formatting.p_value(value), value)

@@ -4,7 +4,7 @@ from refine.analysis.comparison import Comparison
 from refine.analysis.questions import FREE
 from refine.analysis.sheet import Rows, Sheet
 from refine.analysis.sheets.cells import label, number, rate, span
-from refine.specs.claims import AXES
+from refine.core.claims import AXES
 
 
 def rounds(comparison: Comparison) -> Sheet:

@@ -4,7 +4,7 @@ from refine.analysis.comparison import Comparison
 from refine.analysis.means import is_score
 from refine.analysis.sheet import Rows, Sheet
 from refine.analysis.sheets.cells import label, labels, number, p, rate, share, span
-from refine.analysis.wording import UNMARKED
+from refine.core.formatting import UNMARKED
 
 _AMONG = {"all": "all decided attempts", "judged_by_key": "those that reached the answer key"}
 

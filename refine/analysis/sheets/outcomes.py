@@ -7,7 +7,7 @@ from natsort import natsorted
 from refine.analysis.comparison import Comparison, Rate
 from refine.analysis.sheet import Cell, Rows, Sheet
 from refine.analysis.sheets.cells import interval, label, number, rate, share
-from refine.analysis.wording import UNEVEN, percent
+from refine.core.formatting import UNEVEN, percent
 
 
 def scores(comparison: Comparison) -> Sheet:

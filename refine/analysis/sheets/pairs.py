@@ -3,7 +3,7 @@
 from refine.analysis.comparison import Comparison
 from refine.analysis.sheet import Number, Rows, Sheet
 from refine.analysis.sheets.cells import labels, number, p, span
-from refine.analysis.wording import points
+from refine.core.formatting import points
 
 
 def pairs(comparison: Comparison) -> Sheet:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import gguf
 from pydantic import ConfigDict, PositiveInt, model_validator
 
-from refine.values import Value
+from refine.core.values import Value
 
 
 class Tensor(Value):

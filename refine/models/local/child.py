@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field
 
-from refine.values import Value
+from refine.core.values import Value
 
 # Tokens a slot, prompt and reply together. llama.cpp lowers it to what the model was trained for.
 CONTEXT = 8192

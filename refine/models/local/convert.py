@@ -11,8 +11,8 @@ from gguf.utility import LocalTensor, SafetensorsLocal
 from pydantic import ValidationError
 from rich.progress import track
 
-from refine.console import console
-from refine.errors import InputError, SystemFault
+from refine.core.console import console
+from refine.core.errors import InputError, SystemFault
 from refine.models.local import files, machine
 from refine.models.local.architecture import Architecture, Tensor
 from refine.models.local.vocabulary import Vocabulary

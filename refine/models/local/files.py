@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from refine.errors import InputError
+from refine.core.errors import InputError
 
 _REQUIRED = ("config.json", "tokenizer.json", "tokenizer_config.json")
 _OPTIONAL = ("generation_config.json", "chat_template.jinja", "chat_template.json")

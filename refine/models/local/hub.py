@@ -8,8 +8,8 @@ from pathlib import Path
 import huggingface_hub
 from huggingface_hub import errors
 
-from refine.console import notice
-from refine.errors import InputError, SystemFault
+from refine.core.console import notice
+from refine.core.errors import InputError, SystemFault
 from refine.models.local import files, machine
 from refine.models.local.convert import Conversion
 

@@ -4,10 +4,10 @@ import hashlib
 import re
 from pathlib import Path
 
-from refine.cache import built_once
-from refine.errors import InputError
+from refine.core.cache import built_once
+from refine.core.errors import InputError
+from refine.core.values import Value
 from refine.models.local import files, machine
-from refine.values import Value
 
 # Raise the number when conversion changes, so that older results are made again.
 _SHELF = "models/1"

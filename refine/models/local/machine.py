@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from refine.errors import InputError
+from refine.core.errors import InputError
 
 _GB = 10**9
 

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from pydantic import Field
 
-from refine.errors import InputError, SystemFault
+from refine.core.errors import InputError, SystemFault
+from refine.core.values import Value
 from refine.models.local import machine
 from refine.models.local.child import Launch
 from refine.models.local.locate import locate
-from refine.values import Value
 
 # Slots write their replies in one batch, but each holds a whole context in memory and reads a shared prefix for
 # itself. On few cores that reading costs more than the batch saves.

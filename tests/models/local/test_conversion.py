@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer
 
-from refine.errors import InputError
+from refine.core.errors import InputError
 from refine.models.local import serve
 from refine.models.local.locate import locate
 from tests.models.local import tiny

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import huggingface_hub
 import pytest
 
-from refine.errors import InputError, SystemFault
+from refine.core.errors import InputError, SystemFault
 from refine.models.local import files
 from refine.models.local.locate import locate
 from tests.models.local import tiny

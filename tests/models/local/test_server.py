@@ -8,7 +8,7 @@ import httpx
 import psutil
 import pytest
 
-from refine.errors import InputError
+from refine.core.errors import InputError
 from refine.models.connection import connect
 from refine.models.local import serve
 from refine.models.settings import ModelSettings

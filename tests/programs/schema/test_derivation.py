@@ -7,13 +7,13 @@ from dataclasses import replace
 import pytest
 from jsonschema import Draft202012Validator
 
-from programs.schema import bounds, hcl
-from programs.schema.fields import Field, count, fields_of
-from programs.schema.form import form_for
-from programs.schema.json_schema import derive
-from programs.schema.outline import Outline, Resource
-from refine.task import Task
-from refine.verifiers.terraform.causes import cause_of
+from refine.core.task import Task
+from refine.domains.terraform.causes import cause_of
+from refine.programs.schema import bounds, hcl
+from refine.programs.schema.fields import Field, count, fields_of
+from refine.programs.schema.form import form_for
+from refine.programs.schema.json_schema import derive
+from refine.programs.schema.outline import Outline, Resource
 
 # A fault of syntax would keep Terraform from looking at the arguments at all.
 FORBIDDEN = {"SELF_DEFINED_PROPERTY", "BLOCK_AS_ARGUMENT", "ARGUMENT_AS_BLOCK", "READ_ONLY_ARGUMENT", "SYNTAX"}

@@ -1,9 +1,9 @@
 import pytest
 
-from programs.schema.candidates import Candidates, candidates
-from programs.schema.form import form_for
-from programs.schema.json_schema import describe
-from programs.schema.outline import Outline, Resource
+from refine.programs.schema.candidates import Candidates, candidates
+from refine.programs.schema.form import form_for
+from refine.programs.schema.json_schema import describe
+from refine.programs.schema.outline import Outline, Resource
 
 
 @pytest.mark.parametrize(

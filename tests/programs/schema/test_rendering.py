@@ -1,12 +1,12 @@
 import json
 import random
 
-from programs.schema import hcl
-from programs.schema.expressions import expression
-from programs.schema.fields import fields_of
-from programs.schema.outline import Resource
-from refine.task import Task
-from refine.verifiers.terraform.messages import Command
+from refine.core.task import Task
+from refine.domains.terraform.messages import Command
+from refine.programs.schema import hcl
+from refine.programs.schema.expressions import expression
+from refine.programs.schema.fields import fields_of
+from refine.programs.schema.outline import Resource
 
 POLICY = {
     "Version": "2012-10-17",

@@ -6,7 +6,7 @@ import dspy
 import pytest
 
 import refine
-from programs.schema.strategy import Schema
+from refine.programs.schema.strategy import Schema
 from tests.queues import GOOD, is_repair, records
 from tests.scripted import Fault, Reply
 
@@ -67,7 +67,9 @@ def test_repair_reaches_it_through_notes(run, model):
 
 def test_pruned_it_offers_only_what_the_request_speaks_of(run, model, monkeypatch):
     # The search is not under test, and building its index takes long.
-    monkeypatch.setattr("corpora.documentation.corpus.TerraformCorpus.types", lambda *_: ["aws_sqs_queue", "aws_vpc"])
+    monkeypatch.setattr(
+        "refine.domains.terraform.corpus.corpus.TerraformCorpus.types", lambda *_: ["aws_sqs_queue", "aws_vpc"]
+    )
     outline = json.dumps({"resources": [{"type": "aws_sqs_queue", "name": "a"}]})
     model.script = answering(outline, delay_seconds=15)
     assert only_record(run, "schema(prune=true)")["outcome"] == "pass"

@@ -1,0 +1,44 @@
+"""`refine mcp`: the server on standard input and output, or on a loopback port."""
+
+import socket
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+
+import uvicorn
+
+from refine.core.console import notice
+from refine.core.corpus import open_corpus
+from refine.core.domains import domain
+from refine.core.errors import InputError
+from refine.core.settings import VerifierSettings
+from refine.core.task import Suite
+from refine.core.threads import as_finished
+from refine.domains.ops.own_cluster import Cluster
+from refine.strategy.mcp.server import build_server
+
+_HOST = "127.0.0.1"
+
+
+def serve(sources: Sequence[str], settings: VerifierSettings, port: int | None, name: str, cluster: Cluster) -> None:
+    """Until the client closes standard input, or an interrupt. Port 0 takes any that is free."""
+    suite = Suite(name="", tasks=(), domain=name)
+    kind = cluster.pointed(domain(suite.domain))
+    with ExitStack() as running:
+        listener = None if port is None else running.enter_context(_listen(port))
+        verifier = running.enter_context(closing(kind.open(suite, settings)))
+        server = build_server(kind, verifier, open_corpus(kind.name, verifier, sources), "rules")
+        if listener is None:
+            # The SDK cannot be interrupted while it waits for input, so it gets a thread that nothing waits for.
+            list(as_finished(lambda _: server.run("stdio"), [None], threads=1))
+            return
+        # Given a loopback host, the SDK refuses requests that name another, so a web page cannot reach the tools.
+        app = server.streamable_http_app(host=_HOST, stateless_http=True)
+        notice(f"Serving MCP at http://{_HOST}:{listener.getsockname()[1]}/mcp")
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((_HOST, port))
+    except OSError as error:
+        raise InputError(f"cannot listen on port {port}: {error.strerror}") from None

@@ -1,0 +1,92 @@
+"""`refine optimize`, from its settings to a saved program and its held-out result."""
+
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from refine.analysis.optimization import Result, result
+from refine.api.execute import execute
+from refine.api.optimization_settings import Optimization
+from refine.api.planning import plain_arm
+from refine.core import domains
+from refine.core.console import notice
+from refine.core.durable import replace_text
+from refine.core.spec import parse_spec
+from refine.core.suites import load_suite, select
+from refine.models.connection import revision_of
+from refine.models.routes import address_of
+from refine.optimizers.held_out import FinalTest
+from refine.optimizers.journal import opened
+from refine.optimizers.search import Search, plan
+from refine.records.folder import RunFolder
+from refine.records.optimization import SHIPPED
+from refine.runner.arms import levels_for, memory_for
+from refine.runner.disclosure import describe
+from refine.runner.runner import Runner
+from refine.runner.schedule import Work
+from refine.strategy import loading
+from refine.strategy.answering.choice import answers_for, other_model
+from refine.tracking.optimization_tracker import track
+
+
+class Optimized(Result):
+    folder: Path
+    program: Path
+    rollouts: int
+    """Of all fits together, without the final test."""
+    reflections: int
+    cost: float | None
+    """US dollars, the final test included. None where no price is known."""
+
+
+def run_optimization(asked: Optimization, out: Path | None) -> Optimized:
+    spec = parse_spec(asked.strategy)
+    whole = load_suite(asked.suite)
+    program = loading.build(spec, domains.domain(whole.domain).wording)
+    memory = memory_for(asked.memory, whole)
+    suite = select(whole, asked.tasks, asked.limit)
+    (level,) = levels_for([asked.level] if asked.level else [], whole, suite)
+    fits = plan(asked, suite, asked.seed or 0, refit=True)
+    name = f"{asked.optimizer}-{suite.name}"
+    folder = out or RunFolder.named(name).path
+    test = RunFolder(folder / "test")
+    with ExitStack() as writing, ExitStack() as running:
+        runner = Runner(suite, asked.verifier, asked.corpus, asked, RunFolder(folder))
+        running.callback(runner.close)
+        settings = {**asked.settings.stored, "revision": revision_of(asked), "corpus": runner.corpus_digest}
+        settings |= {"target": runner.target, "address": address_of(asked.settings)}
+        settings |= {"level": level, "memory": memory, "answers": answers_for(program, asked.answers, suite)}
+        arm = plain_arm(spec, program).model_copy(update={**settings, "name": "seed", "feedback": asked.feedback})
+        search = Search(asked, asked, arm, program, suite, fits)
+        runner.budget.check([*search.models, *filter(None, [other_model(arm.answers)])])
+        pins = search.pins(describe(name, suite, asked.verifier, runner.verifier, []))
+        journal = writing.enter_context(opened(folder, pins, partial(search.check_replays, runner)))
+        search.announce()
+        limit = f" All of it stops at ${asked.max_cost:g}." if asked.max_cost else ""
+        notice(f"The final test makes at most {2 * len(search.held_out)} attempts more.{limit}")
+        found = search.run(runner, journal, folder, out=folder)
+        suite, arms, batches = FinalTest(search, runner, test).laid_out(found)
+        manifest = describe(f"{name}-test", suite, asked.verifier, runner.verifier, arms)
+        execute(Work(manifest, suite.tasks, batches, stop=running.close, out=folder), test)
+        shipped = found[SHIPPED]
+        compared = result(test, arms[0].name, arms[1].name, program, shipped.program)
+        compared = compared.model_copy(update={"folds": asked.folds})
+        search.save(folder, fits[-1], shipped.program, compared.estimate())
+        optimized = Optimized(
+            **dict(compared),
+            folder=folder,
+            program=folder / f"{SHIPPED}.json",
+            rollouts=sum(fitted.rollouts for fitted in found.values()),
+            reflections=sum(fitted.reflections for fitted in found.values()),
+            cost=runner.budget.spent.cost or None,
+        )
+        replace_text(folder / "result.json", f"{optimized.model_dump_json(indent=2)}\n")
+        track(
+            name,
+            folder,
+            pins.settings,
+            {fit: each.candidates for fit, each in found.items()},
+            optimized.program,
+            compared,
+        )
+        return optimized

@@ -1,0 +1,169 @@
+"""`refine.rejudge`: a run's answers under another verifier or other policies, as a new run with no model call."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import ExitStack, nullcontext
+from pathlib import Path
+
+from refine.analysis.summary import Summary
+from refine.api.execute import execute
+from refine.core import domains
+from refine.core.console import notice
+from refine.core.domains import Verifier
+from refine.core.errors import InputError, SystemFault
+from refine.core.keywords import checking_keywords
+from refine.core.settings import VerifierSettings
+from refine.core.task import Task
+from refine.core.values import Value
+from refine.records.folder import RunFolder
+from refine.records.manifest import Arm, Manifest, Origin
+from refine.records.record import Key, Record, read_heads
+from refine.records.slim import SlimRecord, read_slim_records
+from refine.runner.disclosure import describe
+from refine.runner.ray.opening import open_verifiers
+from refine.runner.rounds import CUT_SHORT, Rounds, blamed
+from refine.runner.schedule import Batch, Finished, Work
+from refine.runner.source import RecordIndex, settings_of, suite_of
+
+
+class Change(Value):
+    before: str
+    """`pass`, `undecided`, or the stage of a failure."""
+    after: str
+    attempts: int
+
+
+class Rejudged(Value):
+    source: Path
+    judged: int
+    """Attempts that are scored in both runs."""
+    changed: int
+    changes: tuple[Change, ...]
+    carried_errors: int
+    summary: Summary
+
+
+@checking_keywords
+def rejudge(
+    run: str | Path,
+    *,
+    out: str | Path | None = None,
+    suite: str | Path | None = None,
+    verifier: VerifierSettings | None = None,
+) -> Rejudged:
+    """Judge every round of a run again, into `out`. The fields that `verifier` does not set are the run's."""
+    source = RunFolder(Path(run, "test") if Path(run, "optimization.json").is_file() else Path(run))
+    if not source.arms():
+        raise InputError(f"{run} is not a run's folder: it has no run.json")
+    before, records = source.manifest(), RecordIndex(source)
+    stored = {name: task for name, task in source.tasks().items() if not task.left}
+    if not records.scored:
+        raise InputError(f"{run} holds no scored attempt")
+    name = f"{before.name} rejudged"
+    folder = RunFolder(Path(out)) if out else RunFolder.named(name)
+    _require_its_own(folder, source, before)
+    chosen = suite_of(before, suite, [*stored, *(key.task for key in records.scored)])
+    domain = domains.domain(chosen.domain)
+    if not domain.has_programs and chosen.name != before.suite:
+        raise InputError(f"the answers of {run} are about {before.suite}, so {chosen.name} cannot judge them")
+    tasks = {task.id: task for task in chosen.tasks}
+    for task in chosen.tasks:
+        entry = stored.get(task.id)
+        if not entry or any(task.at(arm.level).prompt != entry.prompt_at(arm.level) for arm in before.arms):
+            raise InputError(f"the request of task {task.id} has changed since {run}, whose answers are to the old one")
+    if any(task.unsound is not None for task in stored.values()):
+        notice("The run's audit was of the old verifier and policies, so it is not carried over.")
+    settings = settings_of(before, verifier or VerifierSettings())
+    with ExitStack() as running:
+        judge = running.enter_context(open_verifiers(domain, chosen, settings)).verifier
+
+        def attempt(key: Key) -> Finished:
+            task = tasks[key.task]
+            same_reference = task.reference == stored[task.id].reference
+            return blamed(judged_again(records[key], task, judge, same_reference=same_reference), task, domain), ()
+
+        def carry_errors() -> None:
+            """Apart from the batch, where many in a row would pass for an outage."""
+            present = read_heads(folder.records)
+            for key in records.errors:
+                if key not in present:
+                    folder.append(records[key])
+
+        manifest = _following(before, describe(name, chosen, settings, judge, []), source)
+        batch = Batch(records.scored, lambda: nullcontext(attempt), threads=judge.jobs + 1)
+        work = Work(manifest, chosen.tasks, [batch], stop=running.close, prepare=carry_errors)
+        summary = execute(work, folder)
+    return _result(source, folder, summary)
+
+
+def _require_its_own(folder: RunFolder, source: RunFolder, before: Manifest) -> None:
+    if folder.path.resolve().is_relative_to(source.path.resolve()):
+        raise InputError(f"{source.path} is never changed: choose an --out outside it")
+    if folder.arms() and not ((origin := folder.manifest().rejudged_from) and origin.id == before.id):
+        raise InputError(f"{folder.path} holds another run. Choose another --out")
+
+
+def _following(before: Manifest, now: Manifest, source: RunFolder) -> Manifest:
+    """The arms, and the libraries that asked the model, are the source's."""
+    judged_by = ("id", "name", "created", "suite", "suite_hash", "verdict_version", "verifier", "tools")
+    origin = Origin(folder=str(source.path), **before.model_dump(include=set(Origin.model_fields)))
+    libraries = {**before.libraries, "refine": now.libraries["refine"]}
+    update = {name: getattr(now, name) for name in judged_by}
+    return before.model_copy(update={**update, "libraries": libraries, "rejudged_from": origin})
+
+
+def _result(source: RunFolder, folder: RunFolder, summary: Summary) -> Rejudged:
+    old = {record.key: record for record in _slim_records(source)}
+    pairs = [(old[record.key], record) for record in _slim_records(folder) if record.key in old]
+    moves = Counter((was.end, now.end) for was, now in pairs if "error" not in (was.outcome, now.outcome))
+    ranked = sorted(moves.items(), key=lambda move: (-move[1], move[0]))
+    changes = tuple(Change(before=was, after=now, attempts=count) for (was, now), count in ranked if was != now)
+    if lost := sum(now.outcome != "error" and not was.metrics.keys() <= now.metrics.keys() for was, now in pairs):
+        notice(f"Attempts whose metrics were left out, since their code, reference or plan may have changed: {lost}")
+    return Rejudged(
+        source=source.path,
+        judged=moves.total(),
+        changed=sum(change.attempts for change in changes),
+        changes=changes,
+        carried_errors=sum(was.outcome == now.outcome == "error" for was, now in pairs),
+        summary=summary,
+    )
+
+
+def _slim_records(folder: RunFolder) -> Iterable[SlimRecord]:
+    return (record for slim_records in read_slim_records(folder.records).values() for record in slim_records)
+
+
+OLD_FEEDBACK = "its feedback came from the verifier before rejudging"
+
+
+def judged_again(old: Record, task: Task, verifier: Verifier, *, same_reference: bool) -> Record:
+    if old.scored_round is None:
+        return old
+    rounds = Rounds(Arm(name=old.arm, strategy=old.strategy), task, old.sample, verifier)
+    try:
+        for judged in old.rounds:
+            rounds.judge(judged.reply, shortfall="TRUNCATED" if judged.truncated else None)
+    except SystemFault as fault:
+        new = rounds.broken("VERIFIER", fault, old.usage)
+    else:
+        new = rounds.scored(old.scored_round, old.usage, old.cause if old.cause in CUT_SHORT else None)
+    given = zip(old.rounds, new.rounds, strict=False)
+    had_feedback = any(judged.feedback is not None for judged in old.rounds) and OLD_FEEDBACK not in old.notices
+    verdict = {name: getattr(new, name) for name in ("outcome", "stage", "cause", "code", "error", "scored_round")}
+    return old.model_copy(
+        update={
+            **verdict,
+            "rounds": tuple(was.model_copy(update={"verdict": now.verdict}) for was, now in given),
+            "notices": (*old.notices, OLD_FEEDBACK) if had_feedback else old.notices,
+            "metrics": _still_true(old, new) if same_reference and new.outcome != "error" else {},
+        }
+    )
+
+
+def _still_true(old: Record, new: Record) -> dict[str, float]:
+    """A score that is marked as planned or not depends on the toolchain too, so it is never carried over."""
+    planned = {name.removesuffix(".planned") for name in old.metrics if name.endswith(".planned")}
+    kept = {name: value for name, value in old.metrics.items() if re.split("[.@]", name)[0] not in planned}
+    return kept if old.code == new.code else {}

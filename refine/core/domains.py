@@ -1,0 +1,131 @@
+"""Verifiers turn a task and an answer into a verdict. They know no model, no strategy and no MLflow."""
+
+import importlib
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from refine.core.errors import unknown
+from refine.core.findings import Finding
+from refine.core.prompt_texts import SHARED, Wording
+from refine.core.settings import VerifierSettings
+from refine.core.specification import Specification
+from refine.core.task import Suite, Task
+from refine.core.tools import ToolCall
+from refine.core.verdict import Diagnostic, Outcome, Verdict
+
+
+class Verifier(Protocol):
+    @property
+    def jobs(self) -> int:
+        """How many verdicts it works on at once."""
+
+    @property
+    def pins(self) -> dict[str, str]:
+        """All that decides a verdict: `toolchain` (never an alias), each tool's version, hashes of added policies."""
+
+    def verify(self, task: Task, reply: str) -> Verdict:
+        """Judge a model's whole reply, or bare code. Any thread may call it. Our own faults come back as `error`."""
+
+    def close(self) -> None:
+        """Stop every process at once. Calls under way come back as `error`."""
+
+
+@dataclass(frozen=True)
+class Domain:
+    """All that the engine knows of Terraform, or of any other kind of answer."""
+
+    name: str
+    language: str
+    """What a model is asked to write, in words."""
+    fence: str
+    """The tag of a Markdown fence in that language."""
+    stages: tuple[str, ...]
+    hidden_stages: tuple[str, ...]
+    """The stages that judge by the answer key."""
+    open: Callable[[Suite, VerifierSettings], Verifier]
+    """Installs what is missing and checks the set-up; raises InputError or SystemFault."""
+    target: Callable[[Mapping[str, str] | None], str] = lambda pins: ""
+    """What every prompt says of the tools and hosts that judge an answer, given a verifier's pins or the default's."""
+    settings: frozenset[str] = frozenset()
+    """Those of `OF_A_DOMAIN` that its verifier takes."""
+    read_answer: Callable[[Path], tuple[str, dict[str, bytes]]] | None = None
+    """A user's file or folder: the answer as text, and the files beside it. None where answers are not programs."""
+    lay_out: Callable[[Verifier, str, str | None], tuple[str, dict[str, str]]] | None = None
+    """A verdict's code formatted: as one text, and as files. Given a name, all that can share a file goes in it."""
+    audit: Callable[[Verifier, Task, Verdict | None], Iterable[Finding]] | None = None
+    """The domain's own findings on a task, given its verifier and the reference's verdict. Raises SystemFault."""
+    solve: Callable[[Verifier, Task], str] | None = None
+    """For an audit: the reference of a task that stores none, worked out with real tools. Raises SystemFault."""
+    types_at_fault: Callable[[Iterable[Diagnostic]], Iterable[str]] | None = None
+    """The types that diagnostics are about, as the domain's corpus names them."""
+    service_of: Callable[[str], str] = str
+    """The heading under which results group one of a task's `resources`."""
+    specify: Callable[[Verifier, Task, str], Specification | None] | None = None
+    """What a program's plan builds; None if it does not plan. Raises SystemFault."""
+    outline: Callable[[str], Specification] | None = None
+    """What a verdict's code declares, from its text alone, as far as that can be read."""
+    last_is_optional: bool = False
+    """Whether pass rates are also given without the last stage."""
+    wording: Wording = SHARED
+    blame: Callable[[Task, Verdict, Sequence[ToolCall], Sequence[str]], str] | None = None
+    """The cause of a failed attempt that was not cut short, from its tool calls and notices."""
+    attach: Callable[[Suite, VerifierSettings, Any], Verifier] | None = None
+    """As `open`, for tools that read what the user names. With an address in it, no fixture is started."""
+
+    @property
+    def has_programs(self) -> bool:
+        """Whether an answer can be judged with no task, and written to files."""
+        return self.read_answer is not None and self.lay_out is not None
+
+    @property
+    def optional_stage(self) -> str | None:
+        return self.stages[-1] if self.last_is_optional else None
+
+    @property
+    def from_key_on(self) -> tuple[str, ...]:
+        """The first hidden stage and all after it. To stop at a later one is to have satisfied the answer key."""
+        return self.stages[min(map(self.stages.index, self.hidden_stages), default=len(self.stages)) :]
+
+    @property
+    def has_policies(self) -> bool:
+        """Whether its answer key is Rego, as a task's `policy` and an organisation's policies are."""
+        return "policies" in self.settings
+
+    def satisfied_key(self, outcome: Outcome, stage: str | None) -> bool:
+        """Whether an answer cleared the hidden stages, whatever a later one made of it."""
+        return outcome == "pass" or (stage in self.from_key_on and stage not in self.hidden_stages)
+
+
+_DOMAINS = {
+    "terraform": "refine.domains.terraform",
+    "ansible": "refine.domains.ansible",
+    "ops": "refine.domains.ops",
+}
+
+
+def domain(name: str) -> Domain:
+    if name not in _DOMAINS:
+        raise unknown("domain", name, _DOMAINS)
+    found: Domain = importlib.import_module(_DOMAINS[name]).DOMAIN
+    return found
+
+
+def domain_with(stages: Collection[str]) -> Domain | None:
+    """The first that has all these stages."""
+    return next((each for each in map(domain, _DOMAINS) if set(stages) <= set(each.stages)), None)
+
+
+def rule_at(stage: str | None) -> str:
+    """What the answer key of a stage is made of: a rule, or an assertion."""
+    found = domain_with([stage]) if stage else None
+    return (found.wording if found else SHARED).rule
+
+
+def domain_at(path: Path) -> str:
+    """The domain of a user's answer, by the names of its files."""
+    if not path.is_dir():
+        return "ansible" if path.suffix.lower() in (".yml", ".yaml") else "terraform"
+    has_playbook = any((path / name).is_file() for name in ("playbook.yml", "playbook.yaml"))
+    return "ansible" if has_playbook and not any([*path.glob("*.tf"), *path.glob("*.tf.json")]) else "terraform"

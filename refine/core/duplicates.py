@@ -1,0 +1,100 @@
+"""Tasks that repeat each other: a split must keep them on one side, and a score counts them twice."""
+
+import itertools
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from refine.core.findings import Finding
+from refine.core.task import Task
+
+NEAR = 0.7
+"""The share of words and word pairs that two prompts must have in common. One word in ten may differ."""
+
+# MinHash: prompts that are NEAR fall in a common bucket with probability 1 - (1 - NEAR**4)**32, above 99.9%.
+_BANDS, _ROWS = 32, 4
+# Prompts made from one template fill a bucket, and comparing all of its pairs would be quadratic.
+_COMPARED = 4
+_MULTIPLIERS = np.array(
+    [zlib.crc32(b"high %d" % n) << 32 | zlib.crc32(b"low %d" % n) | 1 for n in range(_BANDS * _ROWS)], dtype=np.uint64
+)
+
+
+def similar_groups(tasks: Sequence[Task], *, follow_ups: bool = True) -> list[tuple[Task, ...]]:
+    """Every task in just one group, most of them alone, in the order given. Tasks are joined, transitively, by a
+    prompt that is the same or nearly so, by the same reference, or as a question and its follow-up.
+    Near-linear, and blind to the tasks' order."""
+    joined = DisjointSet(range(len(tasks)))
+    first: dict[tuple[str, str], int] = {}
+    for index, task in enumerate(tasks):
+        joined.merge(index, first.setdefault(("prompt", _prompt(task)), index))
+        if task.earlier and follow_ups:
+            joined.merge(index, first.setdefault(("asked", task.earlier), index))
+        joined.merge(index, first.setdefault(("asked", task.prompt), index))
+        if task.reference:
+            joined.merge(index, first.setdefault(("reference", _reference(task)), index))
+    prompts = {text: index for (kind, text), index in sorted(first.items()) if kind == "prompt"}
+    _join_near({index: _features(text) for text, index in prompts.items()}, joined)
+    groups: dict[int, list[Task]] = defaultdict(list)
+    for index, task in enumerate(tasks):
+        groups[joined[index]].append(task)
+    return [tuple(group) for group in groups.values()]
+
+
+def duplicate_findings(tasks: Sequence[Task]) -> Iterator[tuple[str, Finding]]:
+    """At most one finding a task, with the task's id."""
+    for group in similar_groups(tasks, follow_ups=False):
+        by_prompt, by_reference = defaultdict(list), defaultdict(list)
+        for task in group:
+            by_prompt[_prompt(task)].append(task)
+            by_reference[_reference(task)].append(task)
+        for task in group:
+            if len(same := by_prompt[_prompt(task)]) > 1:
+                yield task.id, Finding(kind="duplicate", detail=f"The same prompt as {_others(same, task)}")
+            elif task.reference and len(same := by_reference[_reference(task)]) > 1:
+                yield task.id, Finding(kind="near_duplicate", detail=f"The same reference as {_others(same, task)}")
+            elif len(group) > 1:
+                detail = f"A prompt nearly the same as one in the group of {_others(group, task)}"
+                yield task.id, Finding(kind="near_duplicate", detail=detail)
+
+
+def _join_near(features: dict[int, set[int]], joined: DisjointSet) -> None:
+    indexes = list(features)
+    hashed = (np.fromiter(features[index], np.uint64)[:, None] * _MULTIPLIERS for index in indexes)
+    signatures = [values.min(axis=0).reshape(_BANDS, _ROWS) for values in hashed]
+    for band in range(_BANDS):
+        buckets: dict[bytes, list[int]] = defaultdict(list)
+        for index, signature in zip(indexes, signatures, strict=True):
+            bucket = buckets[signature[band].tobytes()]
+            for other in bucket[-_COMPARED:]:
+                if not joined.connected(index, other) and _overlap(features[index], features[other]) >= NEAR:
+                    joined.merge(index, other)
+            bucket.append(index)
+
+
+def _overlap(one: set[int], other: set[int]) -> float:
+    shared = len(one & other)
+    return shared / (len(one) + len(other) - shared)
+
+
+def _features(prompt: str) -> set[int]:
+    words = prompt.split(" ")
+    return {zlib.crc32(text.encode()) for text in (*words, *map(" ".join, itertools.pairwise(words)))}
+
+
+def _prompt(task: Task) -> str:
+    return " ".join(re.findall(r"\w+", task.prompt.casefold())) or task.prompt
+
+
+def _reference(task: Task) -> str:
+    return " ".join((task.reference or "").split())
+
+
+def _others(group: Sequence[Task], task: Task) -> str:
+    others: Iterable[str] = (other.id for other in group if other is not task)
+    more = len(group) - 6
+    return ", ".join(itertools.islice(others, 5)) + (f" and {more} more" if more > 0 else "")

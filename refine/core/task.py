@@ -1,0 +1,77 @@
+"""Tasks and suites: what a model is asked, and the hidden means to judge its answer."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue
+
+from refine.core.values import Value
+
+LEVELS = (1, 2, 3)
+"""Of a prompt's detail, as in TELeR: a sentence, a paragraph, a list of steps."""
+PromptLevel = Annotated[int, Field(strict=True, ge=min(LEVELS), le=max(LEVELS))]
+Convention = Literal["all-true", "main"]
+
+
+class Policy(Value):
+    """Rego that judges a plan. Each mapping goes from a relative file name to its text."""
+
+    modules: dict[str, str]
+    query: str | None = None
+    libraries: dict[str, str] = {}
+    """Rego that the modules import. Its own rules decide nothing."""
+    data: dict[str, str] = {}
+    """JSON or YAML documents, loaded under `data` as OPA loads a folder."""
+    convention: Convention | None = None
+    """How a published benchmark's policies are read. Only the reader of that benchmark's format sets it."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.modules.values())
+
+
+class Task(Value):
+    """A request. Only `prompt`, `levels` and `earlier` may reach a model: the rest is, or describes, the key."""
+
+    id: str
+    prompt: str
+    levels: dict[int, str] = {}
+    """The request at each level of detail. An arm with a level gets that text as `prompt`."""
+    earlier: str | None = None
+    """The question that this one follows. An arm with memory is asked it first."""
+    policy: Policy | None = None
+    reference: str | None = None
+    near_miss: str | None = None
+    """A plausible wrong answer, which the policy must reject."""
+    files: dict[str, bytes] = {}
+    """Put beside the program, by relative path."""
+    var_files: tuple[str, ...] = ()
+    """Those of `files` that give the program's variables their values, in order."""
+    resources: tuple[str, ...] = ()
+    """The resource types that the suite says a right answer needs."""
+    difficulty: int | None = None
+    tags: tuple[str, ...] = ()
+    split: Literal["train", "validation", "test"] | None = None
+    details: dict[str, JsonValue] = {}
+    """What its domain needs beside a policy, such as the hosts' starting state and the assertions."""
+
+    def digest(self) -> str:
+        """A policy's convention follows from the suite's format and is no part of its content, so it is left out."""
+        if self.policy and self.policy.convention:
+            return self.model_copy(update={"policy": self.policy.model_copy(update={"convention": None})}).digest()
+        return super().digest()
+
+    def at(self, level: int | None) -> "Task":
+        """As an arm of that level is asked it."""
+        return self if level is None else self.model_copy(update={"prompt": self.levels.get(level, self.prompt)})
+
+
+class Suite(Value):
+    name: str
+    tasks: tuple[Task, ...]
+    domain: str = "terraform"
+    toolchain: str = "current"
+    modules: Path | None = None
+    """A folder of registry modules that answers may use."""
+    providers: Path | None = None
+    """A provider mirror, for providers beyond the toolchain's."""

@@ -1,0 +1,122 @@
+"""A user's TOML file, which can say on what line a setting stands."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from refine.core import limits
+from refine.core.errors import InputError
+from refine.core.files import read_text
+
+Address = tuple[str | int, ...]
+"""The keys and list positions that lead to a value."""
+
+_BACKSLASH = "write a path with / in place of \\"
+_MAY_HOLD_LINES = {"tags", "resources", "query", "stop", "extra_body", "reflection_stop", "reflection_extra_body"}
+_OCCURRENCES_TRIED = 100
+
+
+@dataclass(frozen=True)
+class TomlFile:
+    path: Path
+    text: str
+    settings: dict[str, Any]
+
+    @classmethod
+    def read(cls, path: Path) -> "TomlFile":
+        text = read_text(path, limits.SETTINGS_BYTES)
+        # tomllib takes quadratic time and memory over a dotted key.
+        if re.search(rf"(?m)^[\[ \t]*+(?:[\w\"' \t-]++\.){{{limits.NESTING}}}", text):
+            raise limits.too_deep(path)
+        try:
+            file = cls(path, text, tomllib.loads(text))
+        except tomllib.TOMLDecodeError as error:
+            raise _not_toml(path, text, str(error)) from None
+        except RecursionError:
+            raise limits.too_deep(path) from None
+        except ValueError:
+            raise InputError(f"{path}: a number is too long") from None
+        for address, value in file.values():
+            if len(address) > limits.NESTING:
+                raise limits.too_deep(path)
+            # "suites\new" is good TOML, and holds a line end.
+            if isinstance(value, str) and re.search(r"[\b\t\n\f\r]", value) and _MAY_HOLD_LINES.isdisjoint(address):
+                typed = json.dumps(value, ensure_ascii=False)
+                if typed in text:
+                    raise InputError(f"{file.place(address)}: {typed:.80} holds an escape; {_BACKSLASH}")
+        return file
+
+    def values(self) -> Iterator[tuple[Address, Any]]:
+        """Every value at any depth, each before what it holds."""
+        return _walk(self.settings, ())
+
+    def place(self, address: Address, word: str | None = None) -> str:
+        """The file, and the line of the address's last key, or of `word` in its value.
+
+        tomllib keeps no positions. The right occurrence of the word is the one whose change reaches the address.
+        """
+        word = word or [key for key in address if isinstance(key, str)][-1]
+        for found in islice(re.finditer(rf"(?<![\w-]){re.escape(word)}(?![\w-])", self.text), _OCCURRENCES_TRIED):
+            with suppress(tomllib.TOMLDecodeError):
+                changed = tomllib.loads(f"{self.text[: found.end()]}_x{self.text[found.end() :]}")
+                if _at(changed, address) != _at(self.settings, address):
+                    line = self.text.count("\n", 0, found.start()) + 1
+                    return f"{self.path}, line {line}"
+        return str(self.path)
+
+
+def _walk(value: Any, address: Address) -> Iterator[tuple[Address, Any]]:
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield (*address, key), inner
+            yield from _walk(inner, (*address, key))
+
+
+def _at(value: Any, address: Address) -> str | None:
+    """As text, since nan equals nothing."""
+    with suppress(LookupError, TypeError):
+        for key in address:
+            value = value[key]
+        return repr(value)
+    return None
+
+
+def _not_toml(path: Path, text: str, message: str) -> InputError:
+    cause, _, position = message.rpartition(" (at ")
+    lines = text.rstrip("\n").split("\n")
+    number = min(int(found[1]), len(lines)) if (found := re.match(r"line (\d+)", position)) else len(lines)
+    line = lines[number - 1]
+    if cause.startswith(("Cannot overwrite", "Cannot declare", "Duplicate")):
+        cause = f"{line.partition('=')[0].strip():.60} is given twice; remove one"
+    elif re.search("[“”‘’„«»]", line):
+        cause = 'curly quotes; type straight ones (")'
+    elif "\\" in line:
+        cause += f"; {_BACKSLASH}"
+    elif odd := re.search(r"[^\S \t]|[\u200b\ufeff]", line):
+        cause = f"an invisible character, U+{ord(odd[0]):04X}; type the line again"
+    elif re.match(r"\s*[\w-]+\s*:", line):
+        cause = "write key = value, not key: value"
+    elif re.search(r"=\s*(True|False|TRUE|FALSE)\b", line):
+        cause = "write true or false in lower case"
+    elif re.search(r"=\s*\d+,\d", line):
+        cause = "write a number with a decimal point, and no comma"
+    elif cause == "Invalid value" and re.search(r"=\s*\[?\s*[A-Za-z./~]", line):
+        cause = "text needs quotes around it"
+    return InputError(f"{path}, line {number}: not TOML: {cause}")
+
+
+@contextmanager
+def blaming(toml: TomlFile | None, address: Address, word: str | None = None) -> Iterator[None]:
+    """Bad input inside is given its place in the file."""
+    try:
+        yield
+    except InputError as error:
+        if not toml:
+            raise
+        raise InputError(f"{toml.place(address, word)}: {error}") from None

@@ -1,0 +1,57 @@
+"""What a verifier says of an answer."""
+
+from typing import Literal
+
+from refine.core.values import Value
+
+Outcome = Literal["pass", "fail", "undecided", "error"]
+
+
+class Diagnostic(Value):
+    """One error, in the tool's own words."""
+
+    summary: str
+    detail: str = ""
+    file: str | None = None
+    line: int | None = None
+    context: str | None = None
+    """The enclosing block, such as `resource "aws_vpc" "main"`."""
+    source: str | None = None
+    """The line at fault."""
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}: " if self.file and self.line else ""
+        lines = [f"{place}{self.summary}" + (f" (in {self.context})" if self.context else "")]
+        lines += [f"    {self.source.strip()}"] if self.source else []
+        lines += [self.detail] if self.detail else []
+        return "\n".join(lines)
+
+
+class Verdict(Value):
+    """The first stage that failed, and why. A verdict of the policy stage is answer key: see `refine.feedback`."""
+
+    outcome: Outcome
+    stage: str | None = None
+    """Where it stopped; None for a pass."""
+    cause: str | None = None
+    diagnostics: tuple[Diagnostic, ...] = ()
+    code: str = ""
+    """The program that was judged, as read from the reply."""
+    reading: str | None = None
+    """Which of the reply's fences were taken, where there was a choice."""
+    lifted_pins: tuple[str, ...] = ()
+    """The version pins that the toolchain does not meet, and that were set aside."""
+    notices: tuple[str, ...] = ()
+    """What else was set aside or supplied to judge the program, such as its backend. They reveal no answer key."""
+    does_nothing: bool = False
+    """Whether the program ran, and built or changed nothing, though its task asks for something."""
+    policy_rule: str | None = None
+    """How the policy's result was read: `query`, `main`, `deny`, `allow`, `outermost`, `all-true` or `iac-eval`."""
+    failed_rules: tuple[str, ...] = ()
+    """The names of the rules that did not hold, or the messages of a deny set."""
+    added_rules: tuple[str, ...] = ()
+    """Those of `failed_rules` that come from the policies added for all tasks, which are no answer key."""
+    warnings: tuple[str, ...] = ()
+    """The messages of the policies' `warn` rules. They fail nothing."""
+    missing_types: tuple[str, ...] = ()
+    """Resource types that a failed policy asks for and the plan lacks."""

@@ -1,0 +1,81 @@
+"""The Ansible domain: a playbook is run on four disposable hosts, and judged by the state that it leaves."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from refine.core.domains import Domain, Verifier
+from refine.core.errors import InputError, SystemFault
+from refine.core.findings import Finding
+from refine.core.prompt_texts import Wording
+from refine.core.settings import VerifierSettings, refuse_others
+from refine.core.task import Suite, Task
+from refine.core.verdict import Verdict
+from refine.domains.ansible.blame import types_at_fault
+from refine.domains.ansible.inventory import ADDRESSES, GROUPS
+
+
+def _open(suite: Suite, settings: VerifierSettings) -> Verifier:
+    from importlib.util import find_spec
+
+    if not find_spec("ansible"):
+        raise InputError("Ansible is an extra; install it with: pip install '.[ansible]'")
+    from refine.domains.ansible.verifier import AnsibleVerifier
+
+    refuse_others(settings, DOMAIN.name, DOMAIN.settings)
+    return AnsibleVerifier(settings)
+
+
+def _target(pins: Mapping[str, str] | None) -> str:
+    """We don't know what system a root of the user's own holds, so nothing is said of it."""
+    pins = pins or {"ansible-core": "2.19"}
+    groups = ", ".join(f"{group} ({', '.join(hosts)})" for group, hosts in GROUPS.items())
+    debian = [host for host in ADDRESSES if f"root-{host}" not in pins]
+    which = "All hosts" if len(debian) == len(ADDRESSES) else ", ".join(debian)
+    system = f" {which} {'run' if debian[1:] else 'runs'} Debian 12." if debian else ""
+    return (
+        f"The target is ansible-core {pins['ansible-core']}, with the hosts {', '.join(ADDRESSES)} "
+        f"in the groups {groups}.{system} No host has systemd."
+    )
+
+
+def _read_answer(path: Path) -> tuple[str, dict[str, bytes]]:
+    from refine.domains.ansible.answers import read_answer
+
+    return read_answer(path)
+
+
+def _lay_out(verifier: Verifier, code: str, name: str | None) -> tuple[str, dict[str, str]]:
+    from refine.domains.ansible.answers import lay_out
+
+    return lay_out(code, name)
+
+
+def _audit(verifier: Verifier, task: Task, reference: Verdict | None) -> Iterator[Finding]:
+    idle = verifier.verify(task, "- hosts: all\n  gather_facts: false\n  tasks: []\n")
+    if idle.outcome == "error":
+        raise SystemFault(f"the verifier broke: {' '.join(map(str, idle.diagnostics))}")
+    if idle.cause == "BROKEN_SETUP":
+        yield Finding(kind="broken_setup", detail=idle.diagnostics[0].summary, unsound=True)
+    elif idle.outcome == "pass":
+        yield Finding(kind="empty_passes", detail="A playbook that does nothing passes", unsound=True)
+
+
+DOMAIN = Domain(
+    name="ansible",
+    language=(
+        "Ansible (one playbook, with only ansible.builtin modules; "
+        "inventory variables are already set, so do not define them again)"
+    ),
+    fence="yaml",
+    stages=("extract", "syntax", "run", "assert", "idempotent"),
+    hidden_stages=("assert",),
+    last_is_optional=True,
+    open=_open,
+    target=_target,
+    settings=frozenset({"roots", "time_limit", "memory_limit"}),
+    wording=Wording(valid="runs", key="test", rule="assertion"),
+    read_answer=_read_answer,
+    lay_out=_lay_out,
+    types_at_fault=types_at_fault,
+    audit=_audit,
+)

@@ -1,0 +1,12 @@
+"""Ansible's corpus: what `ansible-doc` says of ansible.builtin, and a user's own notes."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from refine.core.domains import Verifier
+from refine.domains.ansible.corpus.corpus import AnsibleCorpus
+
+
+def ansible(verifier: Verifier, sources: Sequence[str]) -> AnsibleCorpus:
+    """Of the installed ansible-core, which is the one that the verifier runs."""
+    return AnsibleCorpus(version("ansible-core"), sources)

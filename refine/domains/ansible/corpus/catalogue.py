@@ -1,0 +1,68 @@
+"""The entries of ansible.builtin, by the names that a model may give them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from refine.domains.ansible.corpus.entry import KINDS, Entry
+from refine.domains.ansible.corpus.listing import in_full, listing
+from refine.retrieval import fitting
+from refine.retrieval.passage import Passage
+from refine.retrieval.spelling import NoSuchName, nearest
+
+_PREFIX = re.compile(r"\b(?:ansible\.)?(?:builtin|legacy)\.")
+_TASK_NAME = re.compile(r"^- name: *(.+)", re.MULTILINE)
+
+
+class Catalogue:
+    def __init__(self, version: str, entries: Sequence[Entry]) -> None:
+        self.version, self.entries = version, entries
+        self._named = {(entry.kind, entry.name): entry for entry in entries}
+
+    def locate(self, name: str) -> tuple[Entry, list[str]]:
+        """The entry in a name such as `copy` or `filter.map`, and the path after it. Raises NoSuchName."""
+        parts, kinds = re.findall(r"\w+", _PREFIX.sub("", name[:300].lower())), list(KINDS)
+        if len(parts) > 1 and parts[0] in KINDS:
+            kinds = [parts.pop(0)]
+        elif len(parts) == 2 and parts[1] in KINDS and f".{parts[1]}" not in name:
+            kinds = [parts.pop()]
+        if not parts:
+            raise NoSuchName("Name a module, such as ansible.builtin.copy.")
+        for kind in kinds:
+            if entry := self._named.get((kind, parts[0])):
+                return entry, parts[1:]
+        # Three parts are a module of another collection.
+        wanted = parts[-1] if len(parts) == 3 else parts[0]
+        pool = [entry for entry in self.entries if entry.kind == kinds[0] or (entry.name == wanted)]
+        near = nearest(wanted, sorted({entry.name for entry in pool}))
+        addresses = [entry.address for each in near for entry in pool if entry.name == each]
+        raise NoSuchName(
+            f"ansible-core {self.version} documents no {kinds[0]} {'.'.join(parts)!r}, and ansible.builtin is the only "
+            f"collection. Nearest real names: {', '.join(addresses)}."
+        )
+
+    def describe(self, name: str, room: int) -> str:
+        """What an entry accepts, or all about one of its options or results. Raises NoSuchName."""
+        entry, path = self.locate(name)
+        place, options, option = entry.address, {**entry.returns, **entry.options}, None
+        for step in path:
+            real = next((known for known, each in options.items() if step in (known, *each.aliases)), None)
+            if real is None:
+                near = f" Nearest: {', '.join(nearest(step, list(options)))}." if options else ""
+                hint = f"{place} has no {step!r}.{near}\n"
+                return fitting.cut(hint + listing(entry, max(room - len(hint), 0)), room)
+            place, option = f"{place}.{real}", options[real]
+            options = option.members
+        return fitting.cut(in_full(place, option), room) if option else listing(entry, room)
+
+    def passages(self) -> Iterator[Passage]:
+        for entry in self.entries:
+            address, words = entry.address, entry.name.replace("_", " ")
+            descriptor = f"{words} {entry.kind}. {entry.summary}"
+            text = f"{entry.summary} {entry.description}"
+            yield Passage(kind="overview", address=address, text=text, descriptor=descriptor)
+            options = " ".join(f"{name} {option.description}" for name, option in entry.options.items())
+            yield Passage(kind="arguments", address=address, text=options)
+            for example in entry.examples:
+                # An example's name says what it is for, in the words of a request.
+                purpose = found[1] if entry.kind == "module" and (found := _TASK_NAME.search(example)) else ""
+                yield Passage(kind="example", address=address, text=example, descriptor=purpose)

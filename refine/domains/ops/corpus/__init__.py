@@ -1,0 +1,15 @@
+"""The operations domain's corpus: nine tools that read a cluster, its metrics, its runbooks and its load tests."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+from refine.core.errors import InputError
+from refine.domains.ops.corpus.reach import Site
+from refine.domains.ops.corpus.toolkit import OpsCorpus
+
+
+def corpus(verifier: Site, sources: Sequence[str] = ()) -> OpsCorpus:
+    """It starts nothing: the first tool that needs the cluster asks the verifier for it."""
+    if not (find_spec("kubernetes") and find_spec("sklearn")):
+        raise InputError("the operations tools are an extra; install them with: pip install '.[ops]'")
+    return OpsCorpus(verifier, sources)

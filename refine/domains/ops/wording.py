@@ -1,0 +1,20 @@
+"""What the shared strategies say to a model that answers a question, and writes no program."""
+
+from refine.core.prompt_texts import Wording
+
+WORDING = Wording(
+    write="Answer an operator's question about a cluster. Give just what is asked, and never guess.",
+    from_documentation=(
+        "The documentation holds the results of the tools that were called. Answer from those results alone. "
+        "If they show that the cluster holds no answer, the answer is null."
+    ),
+    act=(
+        "You gather what is needed to answer an operator's question about a cluster. Do not answer it yet.\n"
+        "Only the tools know the cluster, its metrics and the time: look up names and times instead of guessing them.\n"
+        "Make one tool call, and stop: its result will be added to the steps. Call finish() when you know enough."
+    ),
+    reasoning="Think step by step: what the question asks for, and what you know that settles it.",
+    again="Answer the question again.",
+    passed="The answer passed its checks.",
+    rejected="The answer could be read, but it is not right.",
+)

@@ -1,0 +1,57 @@
+"""What the verifier adds to Terraform's diagnostics, where those alone would mislead."""
+
+import re
+from collections.abc import Iterator
+
+from refine.core.verdict import Diagnostic, Outcome
+from refine.domains.terraform.causes import EMULATOR_GAP_STATUS
+from refine.domains.terraform.messages import Built
+from refine.domains.terraform.pins import CORE
+from refine.domains.terraform.toolchain import Tools
+
+_CALL = re.compile(rf"operation error ([\w -]+): (\w+),[^\n]*StatusCode: {EMULATOR_GAP_STATUS}")
+_UNDECIDED = {
+    "NEEDS_CREDENTIALS": Diagnostic(
+        summary="A provider can't sign in here",
+        detail="The verifier has no credentials, and emulates only AWS. The program is valid, but was not planned.",
+    ),
+    "UNSET_VARIABLE": Diagnostic(
+        summary="The program is valid, but can't be planned without values for its variables",
+        detail="Give them with --var NAME=VALUE or --var-file FILE.",
+    ),
+    "LOOKUP_FAILED": Diagnostic(
+        summary="The program is valid, but looks up something that the emulated account does not hold",
+        detail="The verifier plans against an empty account, and never sees yours.",
+    ),
+    "MISSING_FILE": Diagnostic(
+        summary="The program reads a file that is missing, or lies outside its folders and its repository",
+        detail="The verifier opens no file out there.",
+    ),
+}
+
+
+def advice(outcome: Outcome, cause: str, built: Built, tools: Tools) -> Iterator[Diagnostic]:
+    core = "OpenTofu" if tools.is_opentofu else "Terraform"
+    if outcome == "fail":
+        others = [pin for pin in built.lifted_pins if pin.is_for_another_major]
+        for subject, version in dict.fromkeys((pin.subject, pin.judged_on) for pin in others):
+            pinned = " and ".join(pin.constraint for pin in others if pin.subject == subject)
+            yield Diagnostic(
+                summary=f"The program was judged on {core if subject == CORE else subject} {version}",
+                detail=f"It pins {pinned}, which is another major version. Write it for {version}.",
+            )
+    elif cause in ("VERSION_PIN", "PROVIDER_UNAVAILABLE"):
+        providers = ", ".join(f"hashicorp/{name} {binary.version}" for name, binary in tools.providers.items())
+        yield Diagnostic(
+            summary="The program asks for a version or provider that this verifier does not have",
+            detail=f"It has {core} {tools.core.version} and the providers {providers}. "
+            "Use only these, and allow these versions.",
+        )
+    elif cause == "EMULATOR_GAP":
+        calls = sorted({" ".join(call) for said in built.diagnostics for call in _CALL.findall(str(said))})
+        yield Diagnostic(
+            summary=f"The emulated AWS account can't answer {', '.join(calls) or 'this lookup'}",
+            detail="That is a gap in the verifier. The program may well be right, but it could not be planned.",
+        )
+    elif cause in _UNDECIDED:
+        yield _UNDECIDED[cause]

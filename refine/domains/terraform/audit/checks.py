@@ -1,0 +1,79 @@
+"""The Terraform findings for one task."""
+
+import json
+from collections.abc import Iterator
+
+from refine.core.errors import SystemFault
+from refine.core.findings import Finding
+from refine.core.task import Policy, Task
+from refine.core.verdict import Verdict
+from refine.domains.terraform.audit.gaps import information_gaps
+from refine.domains.terraform.audit.required import unchecked_resources
+from refine.domains.terraform.causes import cause_of
+from refine.domains.terraform.plan import Plan
+from refine.domains.terraform.policy.opa import BrokenPolicy
+from refine.domains.terraform.policy.rego import Rego
+from refine.domains.terraform.verifier import LimitReached, TerraformVerifier
+
+# What Terraform shows for a program that declares nothing.
+EMPTY_PLAN: Plan = {
+    "format_version": "1.2",
+    "planned_values": {"root_module": {}},
+    "configuration": {"root_module": {}},
+    "applyable": False,
+    "complete": True,
+    "errored": False,
+}
+
+
+def findings(verifier: TerraformVerifier, task: Task, reference: Verdict | None) -> Iterator[Finding]:
+    """Raises SystemFault where a check could not finish."""
+    if reference and reference.outcome == "fail":
+        lacking = (said for said in reference.diagnostics if cause_of(said) == "MISSING_FILE")
+        for detail in dict.fromkeys(" ".join((said.source or said.summary).split()) for said in lacking):
+            yield Finding(kind="missing_file", detail=f"The task lacks a file for: {detail}", unsound=True)
+    try:
+        if task.policy:
+            yield from _policy_findings(verifier, task, task.policy, reference)
+    except BrokenPolicy as error:
+        yield Finding(kind="broken_policy", detail=" ".join(str(error).split())[:500], unsound=True)
+    except LimitReached as reached:
+        raise SystemFault(f"a check stopped at the verifier's {reached.limit} limit") from reached
+
+
+def _policy_findings(
+    verifier: TerraformVerifier, task: Task, policy: Policy, reference: Verdict | None
+) -> Iterator[Finding]:
+    def passes(plan: Plan) -> bool:
+        try:
+            return verifier.policies.rule(policy, json.dumps(plan)).passed
+        except BrokenPolicy:  # It compiles, and stumbles only over a plan of our making.
+            return False
+
+    rego = verifier.policies.read(policy).rego
+    is_needed = reference and (reference.outcome == "pass" or reference.cause == "BROKEN_POLICY")
+    plan = verifier.plan(task, task.reference) if is_needed and task.reference else None
+    if is_needed and not plan:
+        raise SystemFault("the reference planned once, and not a second time")
+    # A broken policy raises here.
+    ruling = verifier.policies.rule(policy, json.dumps(plan or EMPTY_PLAN))
+    if ruling.convention == "all-true" and (guess := _guess(rego)):
+        yield Finding(kind="guessed_verdict", detail=guess)
+    if passes(EMPTY_PLAN) if plan else ruling.passed:
+        yield Finding(kind="empty_plan_passes", detail="The policy passes a plan with no resources", unsound=True)
+    elif plan and ruling.passed:
+        yield from unchecked_resources(task, plan, passes)
+    if plan and ruling.passed:
+        yield from information_gaps(task, rego, plan, passes)
+
+
+def _guess(rego: Rego) -> str | None:
+    """Under the convention `all-true`, only a policy of one rule leaves no doubt about its verdict."""
+    names = dict.fromkeys(rule.name for rule in rego.rules if rule.kind != "function")
+    if len(names) == 1:
+        return None
+    used = {path[-1] for rule in rego.rules for path in rego.uses(rule)}
+    outermost = ", ".join(name for name in names if name not in used) or "none"
+    return (
+        f"By its benchmark's convention it passes when a rule is true and none is false. Outermost rules: {outermost}"
+    )

@@ -1,0 +1,126 @@
+"""The information gap: what a policy demands and its prompt never states.
+
+A demand is shown by experiment. The value is changed in the reference's plan, and the policy must then fail."""
+
+import contextlib
+import json
+import re
+import string
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from refine.core.findings import Finding
+from refine.core.task import Task
+from refine.domains.terraform.audit.edits import values_in, with_labels, with_values
+from refine.domains.terraform.audit.requests import Wording
+from refine.domains.terraform.audit.vocabulary import is_number, is_stated
+from refine.domains.terraform.plan import Plan, declared_resources
+from refine.domains.terraform.policy.rego import Rego
+
+_CHOICES_TRIED = 3
+_ALPHABETS = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
+# A changed value keeps its shape, so that a policy which only checks the form still passes.
+_SHIFT = str.maketrans("".join(_ALPHABETS), "".join(letters[1:] + letters[0] for letters in _ALPHABETS))
+
+
+@dataclass(frozen=True)
+class _Suspect:
+    text: str
+    place: str
+    """The argument that holds the value, or the type that has the label."""
+    is_label: bool = False
+
+
+def information_gaps(task: Task, rego: Rego, plan: Plan, passes: Callable[[Plan], bool]) -> Iterator[Finding]:
+    wording = Wording(task.prompt)
+    own = {text for rule in rego.rules for text in rule.strings}
+    literals = own | {text for rule in rego.library_rules for text in rule.strings} | set(_data_strings(task))
+    suspects = [*_values(task, plan, literals, own, wording), *_labels(plan, literals, wording)]
+
+    def demanded(group: Sequence[_Suspect]) -> Iterator[_Suspect]:
+        """Most suspects are innocent, so they are tried together first."""
+        if not group or passes(_changed(plan, group, literals, step=1)):
+            return
+        if len(group) > 1:
+            yield from demanded(group[: len(group) // 2])
+            yield from demanded(group[len(group) // 2 :])
+        elif not any(map(passes, alternatives(group[0]))):
+            yield group[0]
+
+    def alternatives(suspect: _Suspect) -> Iterator[Plan]:
+        """A bound such as "not zero", or a list to choose from, is no demand for that very value."""
+        if is_number(suspect.text):
+            yield _changed(plan, [suspect], literals, step=-1)
+        elif not suspect.is_label:
+            others = {other for listed in rego.lists if suspect.text in listed for other in listed} - {suspect.text}
+            yield from (_swapped(plan, suspect.text, other) for other in sorted(others)[:_CHOICES_TRIED])
+
+    for suspect in demanded(suspects):
+        shown = suspect.text if is_number(suspect.text) else json.dumps(suspect.text[:200], ensure_ascii=False)
+        what = f"the label {shown} on {suspect.place}" if suspect.is_label else f"{suspect.place} = {shown}"
+        yield Finding(kind="information_gap", detail=f"The policy demands {what}, which the prompt never states")
+
+
+def _values(task: Task, plan: Plan, literals: set[str], own: set[str], wording: Wording) -> Iterator[_Suspect]:
+    """Numbers, which a policy may compute, and the policy's strings. A value that the reference never wrote is the
+    provider's default, which any answer gets for free."""
+    constants = values_in(plan.get("configuration", {}))
+    held = values_in(plan) | constants
+    written = " ".join([task.reference or "", *constants])
+    found = {value: argument for value, argument in held.items() if value in literals or is_number(value)}
+    for part in sorted(own - found.keys()):
+        holders = (argument for value, argument in held.items() if value not in literals and _has(value, part))
+        if argument := next(holders, None):
+            found[part] = argument
+    for value, argument in found.items():
+        is_written = re.search(rf"(?<![\w.]){value}(?![\w.])", written) if is_number(value) else value in written
+        if is_written and value.translate(_SHIFT) != value and not is_stated(value, argument, wording):
+            yield _Suspect(value, argument)
+
+
+def _labels(plan: Plan, literals: set[str], wording: Wording) -> Iterator[_Suspect]:
+    """Names that exist only in the program's text: of resources, variables and provider aliases."""
+    configuration = plan.get("configuration", {})
+    labels = [(resource["type"], resource["name"]) for resource in declared_resources(plan)]
+    labels += [("var", name) for name in configuration.get("root_module", {}).get("variables", {})]
+    labels += [(p["name"], p["alias"]) for p in configuration.get("provider_config", {}).values() if "alias" in p]
+    for kind, label in dict.fromkeys(labels):
+        if (label in literals or any(f"{kind}.{label}" in text for text in literals)) and not wording.spells(label):
+            yield _Suspect(label, kind, is_label=True)
+
+
+def _changed(plan: Plan, suspects: Sequence[_Suspect], literals: set[str], step: int) -> Plan:
+    values = {suspect.text for suspect in suspects if not suspect.is_label}
+
+    def change(_: str, value: str) -> str:
+        if value in values:
+            return json.dumps(json.loads(value) + step) if is_number(value) else value.translate(_SHIFT)
+        # A longer literal, or a document that holds one, has an experiment of its own.
+        for part in sorted(values) if value not in literals else ():
+            value = value.replace(part, part.translate(_SHIFT)) if _has(value, part) else value
+        return value
+
+    labels = {(suspect.place, suspect.text): suspect.text.translate(_SHIFT) for suspect in suspects if suspect.is_label}
+    return with_labels(with_values(plan, change), labels)
+
+
+def _swapped(plan: Plan, old: str, new: str) -> Plan:
+    return with_values(plan, lambda _, value: new if value == old else value)
+
+
+def _has(value: str, part: str) -> bool:
+    """The value holds a literal that a policy may seek with `contains` or `startswith`."""
+    if len(part) < 3 or part not in value or is_number(part) or is_number(value) or value.lstrip()[:1] in "{[":
+        return False
+    before, after = (r"(?<![^\W_])" * part[0].isalnum(), r"(?![^\W_])" * part[-1].isalnum())
+    return bool(re.search(before + re.escape(part) + after, value))
+
+
+def _data_strings(task: Task) -> Iterator[str]:
+    for document in task.policy.data.values() if task.policy else ():
+        with contextlib.suppress(yaml.YAMLError):  # OPA has read it. JSON with tabs is no YAML, so they go.
+            tokens: Any = yaml.scan(document.replace("\t", " "))
+            yield from (token.value for token in tokens if isinstance(token, yaml.ScalarToken))

@@ -1,0 +1,19 @@
+"""The types that diagnostics are about, so that a model can be shown what they really accept."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from refine.core.verdict import Diagnostic
+
+# Only the AWS provider's schema is at hand. For another provider's type, its nearest names would mislead.
+_BLOCK = re.compile(r'(?:resource|(data)) "(aws_\w+)"')
+_REFERENCE = re.compile(r"(?<![\w.])(?:(data)\.)?(aws_\w+)\.\w")
+
+
+def types_at_fault(diagnostics: Iterable[Diagnostic]) -> Iterator[str]:
+    """In order, with repeats. A data source is written `data.aws_ami`."""
+    for diagnostic in diagnostics:
+        # A made-up attribute belongs to the type that is referred to, not to the block that refers to it.
+        referred = _REFERENCE.findall(diagnostic.source or "") if diagnostic.summary == "Unsupported attribute" else []
+        for data, name in referred or _BLOCK.findall(diagnostic.context or ""):
+            yield f"data.{name}" if data else name

@@ -1,0 +1,201 @@
+"""One cause for each verdict that is no pass, from Terraform's diagnostics alone. docs/causes.md explains each."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from refine.core.hcl import strings
+from refine.core.verdict import Diagnostic, Outcome
+from refine.domains.terraform.program import Files, is_configuration
+
+EMULATOR_GAP_STATUS = 418
+CRASH_SUMMARY = "The tool crashed"
+
+# Terraform looks for an undeclared provider only in the namespace `hashicorp`, which has these.
+HASHICORP_PROVIDERS = (
+    "ad|alicloud|assert|awscc|azuread|azurerm|azurestack|boundary|consul|dns|external|github|google|google-beta|"
+    "googleworkspace|hcp|hcs|helm|http|kubernetes|kubernetes-alpha|nomad|oci|opc|oraclepaas|salesforce|tfe|vault|"
+    "vsphere|aws|archive|cloudinit|local|null|random|template|time|tls"
+)
+_NO_PROVIDER = r"Failed to (?:query available provider packages|resolve provider packages)"
+
+# Each pattern is matched at the start of "SUMMARY\nDETAIL". The first that fits names a diagnostic's cause.
+_UNDECIDED = {
+    "VERSION_PIN": rf"Unsupported (?:Terraform|OpenTofu) Core version|{_NO_PROVIDER}"
+    r".*(?:no available releases match|previously-selected version|locked provider)",
+    "PROVIDER_UNAVAILABLE": rf"{_NO_PROVIDER}(?!.*for provider hashicorp/(?!(?:{HASHICORP_PROVIDERS}):))"
+    r"|External Program Lookup Failed",
+    "MODULE_UNAVAILABLE": r"Module not found|Failed to download module|Error accessing remote module registry"
+    r"|Unresolvable module version constraint|Module has no versions",
+    "NEEDS_CREDENTIALS": r"failed to get shared config profile|No valid credential sources|Required token could not"
+    r"|Invalid provider configuration\nProvider \S+ requires explicit configuration",
+    "BROKEN_STATE": r"(?:Failed to (?:load|read)|Error (?:loading|refreshing)) state(?! error)"
+    r"|Unsupported state file format|Resource instance managed by newer provider|Unable to Read Previously Saved State",
+    "TOOL_CRASH": rf"{CRASH_SUMMARY}|Plugin did not respond|Plugin error|Request cancelled",
+}
+
+# These words stand anywhere in the error of a call, so they count only where a call can have been made.
+_OF_A_CALL = {
+    "EMULATOR_GAP": rf".*(?:StatusCode: |status code: ){EMULATOR_GAP_STATUS}\b",
+    "NEEDS_NETWORK": r".*(?:No network in the verifier|dial tcp[ :]|proxyconnect tcp)",
+    "DISK_LIMIT": r".*no space left on device",
+}
+_OF_SIGNING_IN = re.compile(r"(?i)credential|authenticat|authoriz|token|shared config|account details")
+_OF_A_LATE_SIGN_IN = re.compile(r"(?i)credentials|authenticat|unauthorized|no client config|no configuration has been")
+
+# The detail of these is a message that the program itself wrote.
+_CONDITION = re.compile(r"Invalid value for variable|(?:Resource|Module output value) (?:pre|post)condition failed")
+_OF_THE_LANGUAGE = re.compile(
+    r"Invalid (?:function argument|index|(?:count|for_each) argument|value for|template|operand)|Error in function call"
+    r"|Unsupported (?:argument|attribute|block type)|Incorrect |Missing required|Reference to undeclared"
+)
+_NOT_IN_A_LIST = re.compile(
+    r'data "aws_(?:elastic_beanstalk_solution_stack|msk_kafka_version|(?:rds|docdb|neptune)_(?:engine_version'
+    r'|orderable_db_instance))" "[^"]*" (?:no |Your query returned no results)'
+    r'|data "aws_kms_alias" "[^"]*" reading KMS Alias \(alias/aws/'
+)
+_DAMAGED_TOOL = re.compile(r"Failed to load plugin|Failed to install provider|Required plugins are not installed")
+_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"|`[^`]*`|\([^()]*\)')
+_BLOCK_HEADER = re.compile(r"\s*(?:resource|data|ephemeral|provider|import)\b(?!\s*=)")
+_OUTSIDE = re.compile(r"""(?:no file exists at|open|missing (?:file|directory):) ["']?(?:[~/]|(?:\./)?\S*\.\./)""")
+
+# A program with several faults takes the cause that stands first here, roughly the order in which Terraform looks.
+_FAILURES = {
+    "SYNTAX": r"Argument or block definition required|Unclosed |Unterminated |Invalid (?:block definition|character"
+    r"|expression|multi-line string|escape sequence|single-argument block|argument name|'for' expression|JSON [a-z]"
+    r"|string literal|quoted type|legacy index|attribute name|template control|number literal)|Missing (?:newline"
+    r"|item separator|attribute separator|key/value separator|argument separator|expression|name for|false expr"
+    r"|close bracket|attribute value)|Extra(?:neous)? (?:characters|label|data)|Unbalanced|Argument definition required"
+    r"|Unexpected end of template|Unsupported operator|Invalid (?:resource|data resource|output|variable|provider"
+    r" local|module instance) (?:type )?name|Invalid resource type name",
+    "DUPLICATE": r"Duplicate (?!object key)|Attribute redefined",
+    "UNKNOWN_RESOURCE_TYPE": rf"Invalid (?:resource type|data source|ephemeral resource)|{_NO_PROVIDER}",
+    "SELF_DEFINED_PROPERTY": r"Unsupported (?:argument|block type)(?!.*Did you mean to define (?:a block|argument))"
+    r"|Invalid or unknown key|Extraneous JSON object property",
+    "BLOCK_AS_ARGUMENT": r"Unsupported argument",
+    "ARGUMENT_AS_BLOCK": r"Unsupported block type|Unexpected \"[^\n]*\" block",
+    "READ_ONLY_ARGUMENT": r"Value for unconfigurable attribute|Invalid Configuration for Read-Only|Computed attr",
+    "MISSING_ARGUMENT": r"Missing (?:required (?:argument|attribute)|Configuration for Required|[Aa]ttribute [Cc]onf)"
+    r"|Insufficient \S+ blocks|Invalid Block\n.*must have a configuration value|Required attribute is not set"
+    r"|.*(?:one of `[^`]*` must be specified|all of `[^`]*` must be specified|attribute \"\w+\" is required"
+    r"|attributes \"[^\n]* are required|No attribute specified when one)",
+    "UNDECLARED_REFERENCE": r"Reference to undeclared|Invalid reference|Provider configuration not present"
+    r"|Reference to \"\w+\" in|each\.\w+ cannot be used|Invalid \"\w+\" (?:reference|attribute)|Unknown variable"
+    r"|missing provider|Invalid provider configuration reference",
+    "UNKNOWN_ATTRIBUTE": r"Unsupported attribute",
+    "UNKNOWN_FUNCTION": r"Call to unknown function|Unknown provider function",
+    "CYCLE": r"Cycle|Self-referen|Self reference",
+    "UNSET_VARIABLE": r"No value for required variable",
+    "MISSING_FILE": r"Unreadable module directory|.*(?:no file exists at|no such file or directory"
+    r"|could not archive missing)",
+    "CONFLICTING_ARGUMENTS": r"Conflicting configuration|Invalid combination of|Invalid Attribute Combination"
+    r"|Too many \S+ blocks|Too many list items|[^\n]*(?:can ?not|must not) be (?:set|specified|used) (?:when|with|for)",
+    "LOOKUP_FAILED": r".*(?:[Yy]our query returned (?:no|more than one)|multiple [^\n]* matched"
+    r"|couldn't find resource|empty result|StatusCode: 4\d\d|status code: 4\d\d"
+    r"|too many results|no [^\n]* (?:found|matching)|does not exist)|[^\n]*not found"
+    r"|Cannot import non-existent|Unable to find remote state",
+    "UNKNOWN_UNTIL_APPLY": r"Invalid (?:count|for_each) argument.*(?:until apply|during apply|only after apply)",
+    "WRONG_VALUE": r"Incorrect |Inconsistent |Invalid |Error in function call|Missing resource instance key"
+    r"|Unexpected resource instance key|Not enough function arguments|Too many function arguments|Unsuitable value"
+    r"|Variables not allowed|Function calls not allowed|Null |Attempt to |Duplicate object key|Not enough list items"
+    r"|Ambiguous attribute key|[^\n]*(?:expected|invalid|must|cannot|can not|can't|only|not a valid|not allowed"
+    r"|doesn't comply|should|required|unsupported|allowed)",
+}
+_PATTERNS = {name: re.compile(pattern, re.DOTALL) for name, pattern in (_UNDECIDED | _OF_A_CALL | _FAILURES).items()}
+_ORDER = [*_FAILURES, "OTHER", *_OF_A_CALL, *_UNDECIDED]
+
+
+def cause_of(diagnostic: Diagnostic, stage: str = "validate", phrases: Collection[str] = ()) -> str:
+    """The program's own text decides nothing: neither what a message quotes, nor `phrases` from its strings."""
+    if _CONDITION.match(diagnostic.summary):
+        return "WRONG_VALUE"
+    text = f"{diagnostic.summary}\n{' '.join(diagnostic.detail.split())}"
+    is_of_a_provider = bool(diagnostic.context) and not _OF_THE_LANGUAGE.match(text)
+    for phrase in phrases if is_of_a_provider else ():
+        text = text[0] + text[1:].replace(phrase, "x")
+    text = _QUOTED.sub(lambda quoted: f"{quoted[0][0]}x{quoted[0][-1]}", text)
+    is_of_a_call = stage == "plan" and not _OF_THE_LANGUAGE.match(text) and _is_about_a_block(diagnostic)
+    fitting = (name for name, pattern in _PATTERNS.items() if pattern.match(text))
+    cause = next((name for name in fitting if is_of_a_call or name not in _OF_A_CALL or _is_full(diagnostic)), "OTHER")
+    if is_of_a_call and cause not in (*_UNDECIDED, *_OF_A_CALL) and _cannot_sign_in(diagnostic, text):
+        return "NEEDS_CREDENTIALS"
+    return cause
+
+
+def classify(
+    diagnostics: Sequence[Diagnostic], stage: str, files: Files, *, is_users_own: bool = False
+) -> tuple[Outcome, str]:
+    """One fault of the answer's own makes it `fail`, whatever else could not be judged.
+
+    A user's own program may rely on values, an account and files that we lack, where an answer may not.
+    """
+    literal = {
+        text for name in files if is_configuration(name) or ".tfvars" in name for text in strings(name, files[name])
+    }
+    phrases = sorted((text for text in literal if " " in text.strip()), key=lambda text: (-len(text), text))
+    code = b"".join(content for name, content in files.items() if is_configuration(name))
+    found = []
+    for said in diagnostics:
+        cause = "EMULATOR_GAP" if _misses_a_catalogue(said, code) else cause_of(said, stage, phrases)
+        if is_users_own and stage == "plan" and cause in ("OTHER", "WRONG_VALUE") and _rests_on_a_lookup(said):
+            cause = "LOOKUP_FAILED"
+        is_ours = cause in _UNDECIDED or cause in _OF_A_CALL or (is_users_own and _needs_its_owner(said, cause))
+        found.append((is_ours, _ORDER.index(cause)))
+    is_ours, place = min(found)
+    return "undecided" if is_ours else "fail", _ORDER[place]
+
+
+def damaged_tool(diagnostics: Sequence[Diagnostic]) -> Diagnostic | None:
+    """The diagnostic which says that a provider could not be started. No program can bring that about."""
+    return next((said for said in diagnostics if _DAMAGED_TOOL.match(said.summary)), None)
+
+
+def _is_about_a_block(diagnostic: Diagnostic) -> bool:
+    """An error of a call points at a whole block, or nowhere. The check of a value points at its argument."""
+    in_json = (diagnostic.file or "").endswith(".json")
+    is_provider = (diagnostic.context or "").startswith("provider")
+    return not diagnostic.source or in_json or is_provider or bool(_BLOCK_HEADER.match(diagnostic.source))
+
+
+def _is_full(diagnostic: Diagnostic) -> bool:
+    """Terraform's own writes can fill the disk at any stage, and their errors have no place in the program."""
+    return not diagnostic.file and diagnostic.detail.rstrip(".").endswith("no space left on device")
+
+
+def _cannot_sign_in(diagnostic: Diagnostic, text: str) -> bool:
+    """Only AWS is emulated, so another provider that fails to configure itself lacks its account.
+
+    Some providers sign in only when a resource needs it.
+    """
+    if provider := re.match(r'provider[ \[]"(?:[^"]*/)?([^"/]+)"', diagnostic.context or ""):
+        return provider[1] != "aws" or bool(_OF_SIGNING_IN.search(text))
+    is_elsewhere = re.match(r'\w+ "(?!(?:aws|archive|cloudinit|local|template|tls)_)', diagnostic.context or "")
+    return bool(is_elsewhere and _OF_A_LATE_SIGN_IN.search(text))
+
+
+def _misses_a_catalogue(diagnostic: Diagnostic, code: bytes) -> bool:
+    """The provider searches these lists itself, so the emulator can't see that its part of them fell short."""
+    return _misses_an_image(diagnostic, code) or bool(
+        _NOT_IN_A_LIST.match(f"{diagnostic.context} {diagnostic.summary}")
+    )
+
+
+def _misses_an_image(diagnostic: Diagnostic, code: bytes) -> bool:
+    """The provider applies `name_regex` itself, so the emulator can't see that its catalogue fell short."""
+    is_image = (diagnostic.context or "").startswith('data "aws_ami"')
+    is_empty = diagnostic.summary.startswith("Your query returned no results")
+    return is_image and is_empty and b"name_regex" in code and b'"self"' not in code
+
+
+def _rests_on_a_lookup(diagnostic: Diagnostic) -> bool:
+    """A lookup fails in words of its own, gives an empty list that is then indexed, or breaks a condition."""
+    lookup = r"(?:aws_(?!iam_policy_document)|terraform_remote_state)"
+    if re.match(rf'data "{lookup}', diagnostic.context or ""):
+        return _is_about_a_block(diagnostic) or "postcondition" in diagnostic.summary
+    finds_none = re.search(r"empty|no elements|not identify an element|minimum", diagnostic.detail)
+    reads_one = re.search(rf"\bdata\.{lookup}", diagnostic.source or "")
+    return bool(reads_one and (finds_none or _CONDITION.match(diagnostic.summary)))
+
+
+def _needs_its_owner(diagnostic: Diagnostic, cause: str) -> bool:
+    is_outside = cause == "MISSING_FILE" and bool(_OUTSIDE.search(f"{diagnostic.summary} {diagnostic.detail}"))
+    return is_outside or cause in ("UNSET_VARIABLE", "LOOKUP_FAILED")

@@ -1,0 +1,31 @@
+"""A judged program as files for the user, formatted by `terraform fmt` in the sandbox."""
+
+from contextlib import suppress
+
+from refine.core.console import notice
+from refine.core.errors import SystemFault
+from refine.domains.terraform import program
+from refine.domains.terraform.messages import Command
+from refine.domains.terraform.verifier import LimitReached, TerraformVerifier
+
+
+def lay_out(verifier: TerraformVerifier, code: str, name: str | None) -> tuple[str, dict[str, str]]:
+    """Terraform reads a module's `.tf` files as one, so those of the root can be joined under `name`."""
+    files = {path: _formatted(verifier, path, text) for path, text in program.from_text(code).items()}
+    text = program.to_text(files)
+    root = [path for path in files if "/" not in path and path.endswith(".tf") and not program.is_override(path)]
+    if name is None or not root or (name in files and name not in root):
+        return text, files
+    others = {path: content for path, content in files.items() if path not in root}
+    return text, {name: "\n".join(files[path] for path in root), **others}
+
+
+def _formatted(verifier: TerraformVerifier, path: str, text: str) -> str:
+    if not path.endswith((".tf", ".tfvars")):
+        return text
+    with suppress(LimitReached, SystemFault):
+        done = verifier.run(Command(tool="terraform", arguments=("fmt", "-no-color", "-"), stdin=text))
+        if done.status == 0:
+            return done.stdout
+    notice(f"terraform fmt failed on {path}, so it stays as the model wrote it.")
+    return text

@@ -1,0 +1,90 @@
+"""What the verifier and a worker say to each other."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, TypeAdapter
+
+from refine.core.values import Value
+from refine.core.verdict import Diagnostic
+from refine.domains.terraform.pins import Pin
+
+# `overrides` is stock Terraform at its fastest, with `dev_overrides`. Only the speed benchmark asks for it.
+Engine = Literal["warm", "stock", "overrides"]
+Limit = Literal["time", "memory", "size"]
+
+
+class Setup(Value):
+    """The first message. Tools lie under `root/tools`, whatever their place outside."""
+
+    root: Path
+    bubblewrap: Path | None
+    providers: dict[str, str]
+    """The toolchain's providers, with their versions."""
+    memory_limit: int
+
+
+class Build(Value):
+    """Validate and plan a program."""
+
+    kind: Literal["build"] = "build"
+    files: dict[str, bytes]
+    """By their paths from the root module's folder, which may begin with `../`."""
+    engine: Engine
+    var_files: tuple[str, ...] = ()
+    ignore_pins: bool = True
+    validate_only: bool = False
+
+
+class Command(Value):
+    """Run one tool among some files."""
+
+    kind: Literal["command"] = "command"
+    tool: Literal["opa", "terraform"]
+    arguments: tuple[str, ...]
+    files: dict[str, bytes] = {}
+    stdin: str = ""
+
+
+class Progress(Value):
+    """A command starts, and has the time limit to itself. With no stage, it is our own start-up."""
+
+    kind: Literal["progress"] = "progress"
+    stage: str | None
+
+
+class Built(Value):
+    kind: Literal["built"] = "built"
+    stage: Literal["validate", "plan"] | None = None
+    """The stage that failed."""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    plan: str = ""
+    """The plan as JSON, if none failed."""
+    engine: Engine | None = None
+    """The engine that did the work: warm hands some programs to stock."""
+    lifted_pins: tuple[Pin, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+class Finished(Value):
+    kind: Literal["finished"] = "finished"
+    status: int
+    stdout: str
+    stderr: str
+
+
+class Stopped(Value):
+    """The work ran into a limit."""
+
+    kind: Literal["stopped"] = "stopped"
+    stage: str
+    limit: Limit
+
+
+_BYTES = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+REQUEST: TypeAdapter[Build | Command] = TypeAdapter(
+    Annotated[Build | Command, Field(discriminator="kind")], config=_BYTES
+)
+REPLY: TypeAdapter[Progress | Built | Finished | Stopped] = TypeAdapter(
+    Annotated[Progress | Built | Finished | Stopped, Field(discriminator="kind")]
+)

@@ -1,0 +1,213 @@
+"""Which rules of a policy decide. A policy that can be read in two ways, or that can't see the plan, is refused.
+
+docs/policies.md states the rules. They are the same for a task's policy and for an organisation's.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from refine.core.task import Policy
+from refine.core.verdict import Diagnostic
+from refine.domains.terraform.policy import inputs
+from refine.domains.terraform.policy.files import paths_held
+from refine.domains.terraform.policy.opa import BrokenPolicy
+from refine.domains.terraform.policy.packages import DataPath, data_wanted, reaches, references
+from refine.domains.terraform.policy.rego import Rego, expression
+
+Role = Literal["deny", "warn", "require"]
+
+# conftest's patterns.
+_DENIAL = re.compile(r"(deny|violation)(_[a-zA-Z0-9]+)*")
+_WARNING = re.compile(r"warn(_[a-zA-Z0-9]+)*")
+_NAMES_A_FAULT = re.compile(
+    r"((is|has|any)_)?(den(y|ie[ds]|ials?)|violat[a-z]+|forbid(den)?|disallow(ed)?|reject(ed)?|fail(s|ed|ures?)?"
+    r"|errors?|invalid|bad|insecure|unsafe|non_?compliant)(_|[A-Z]|$)"
+)
+
+
+class RefusedPolicy(BrokenPolicy):
+    """The policy compiles, but any verdict from it would be a guess."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(Diagnostic(summary="The policy is refused", detail=detail))
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A rule whose value is read: it denies, it warns, or it must be true."""
+
+    path: DataPath
+    role: Role
+    is_used: bool = False
+    """Another rule uses it, so it is a helper should its value turn out to be no set."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    rego: Rego
+    convention: str
+    """What a verdict reports as its `policy_rule`."""
+    gates: tuple[Gate, ...] = ()
+    query: str | None = None
+    queried: tuple[DataPath, ...] = ()
+    """The rules that the query names."""
+    input_keys: tuple[str, ...] = ()
+    lacking: tuple[str, ...] = ()
+    """What the deciding rules read under `input` or `data`, and never find."""
+
+
+def read(policy: Policy, rego: Rego) -> Reading:
+    """Raises RefusedPolicy."""
+    rego = _with_sanitized(rego)
+    paths = list(dict.fromkeys(rule.path for rule in rego.rules if rule.kind != "function"))
+    used = {path for rule in (*rego.rules, *rego.library_rules) for path in rego.uses(rule)}
+    warnings = [Gate(path, "warn", path in used) for path in paths if _is_message_rule(_WARNING, path, rego, used)]
+    mains = tuple(Gate(path, "require") for path in paths if path[-1] == "main")
+    if policy.query:
+        reading = _by_query(policy, policy.query, rego, warnings)
+    elif policy.convention == "main" and mains:
+        return Reading(rego, "main", mains)
+    elif policy.convention == "all-true" and not mains and not any(_is_denial(path, rego, used) for path in paths):
+        return Reading(rego, "all-true")
+    else:
+        reading = _by_names(rego, paths, used, warnings)
+    deciding = [*reading.queried, *(gate.path for gate in reading.gates)]
+    exceptions = {exception_of(gate) for gate in reading.gates} & rego.definitions.keys()
+    behind = rego.behind(rego.defining([*deciding, *exceptions]))
+    _check_sees_the_plan(reading)
+    lacking = (*inputs.unsupplied(behind), *_data_lacking(policy, rego))
+    return replace(reading, input_keys=inputs.added_keys(behind), lacking=lacking)
+
+
+def exception_of(gate: Gate) -> DataPath:
+    """The rule that may waive this one."""
+    return (*gate.path[:-1], "exception")
+
+
+def _by_query(policy: Policy, query: str, rego: Rego, warnings: list[Gate]) -> Reading:
+    named = set[DataPath]()
+    for path in sorted(references(query)):
+        rules = rego.named_by([("data", *path)])
+        is_package = rules and all(len(rule) > len(path) for rule in rules) and query.strip() == _dotted(path)
+        if is_package or not (rules or reaches([path], *_held(policy))):
+            raise _no_such_rule(query, rego)
+        named |= rules
+    if not named:
+        raise _no_such_rule(query, rego)
+    for path in (path for path in named if query.strip() in (_dotted(path), expression(path))):
+        if path[-1] in ("deny", "violation", "violations") or (
+            _DENIAL.fullmatch(path[-1]) and rego.kind(path) in ("set", "entries")
+        ):
+            return Reading(rego, "query", (Gate(path, "deny"), *warnings))
+        if rego.kind(path) in ("function", "scalar", "object", "entries"):
+            raise RefusedPolicy(f"the query {query.strip()} gives neither true or false nor a set of messages")
+    return Reading(rego, "query", tuple(warnings), query, tuple(sorted(named)))
+
+
+def _no_such_rule(query: str, rego: Rego) -> RefusedPolicy:
+    known = dict.fromkeys(_dotted(rule.path) for rule in rego.rules if rule.kind != "function")
+    return RefusedPolicy(f"the query {query.strip()!r} names no rule; the policy has {listed(known) or 'none'}")
+
+
+def _by_names(rego: Rego, paths: list[DataPath], used: set[DataPath], warnings: list[Gate]) -> Reading:
+    denials = [Gate(path, "deny", path in used) for path in paths if _is_denial(path, rego, used)]
+    named = [path for path in paths if path[-1] in ("main", "allow")]
+    # An `allow` that a deciding rule consults is a helper, as in `deny if { is_public; not exemptions.allow }`.
+    exceptions = [path for path in paths if path[-1] == "exception"]
+    consulting = rego.behind(rego.defining([*named, *exceptions, *(gate.path for gate in denials)]))
+    consulted = {path for rule in consulting for path in rego.uses(rule)}
+    required = [path for path in named if path[-1] == "main" or path not in consulted]
+    convention = "deny" if denials or not required else "allow"
+    convention = "main" if any(path[-1] == "main" for path in required) else convention
+    if not denials and not required:
+        required = _outermost(rego, [path for path in paths if path not in used], has_warnings=bool(warnings))
+        convention = "outermost" if required else "deny"
+    for path in required:
+        if rego.kind(path) not in ("boolean", "unknown"):
+            raise _ambiguous(f"{path[-1]} would decide, but it is not true or false")
+    return Reading(rego, convention, (*denials, *(Gate(path, "require") for path in required), *warnings))
+
+
+def _is_denial(path: DataPath, rego: Rego, used: set[DataPath]) -> bool:
+    name, kind = path[-1], rego.kind(path)
+    if name == "violations":  # conftest does not know this name, so it is a helper wherever it can be one.
+        return path not in used
+    if _DENIAL.fullmatch(name) and "_" in name and kind in ("boolean", "object", "scalar") and path not in used:
+        raise _ambiguous(f"{name} is no set of messages, so it may state a fault or a requirement")
+    return _is_message_rule(_DENIAL, path, rego, used)
+
+
+def _is_message_rule(pattern: re.Pattern[str], path: DataPath, rego: Rego, used: set[DataPath]) -> bool:
+    if not pattern.fullmatch(path[-1]):
+        return False
+    if "_" not in path[-1] or path not in used:
+        return True
+    # A list such as `deny_list := ["aws_iam_user"]` is the policy's own setting, and says nothing of a plan.
+    is_setting = not any(rule.references or rule.keys for rule in rego.definitions[path])
+    return rego.kind(path) in ("set", "unknown") and not is_setting
+
+
+def _outermost(rego: Rego, unused: list[DataPath], *, has_warnings: bool) -> list[DataPath]:
+    """The rules that nothing else uses. One that never looks at the plan is a setting, unless all are like it."""
+    others = [path for path in unused if not _WARNING.fullmatch(path[-1]) and path[-1] != "exception"]
+    looking = [path for path in others if inputs.inputs_of(rego.behind(rego.definitions[path]))]
+    if has_warnings and looking:
+        raise _ambiguous(f"beside its warnings, {looking[0][-1]} may be a requirement or an idle helper")
+    if has_warnings:
+        return []
+    if not others:
+        raise _ambiguous("it has no rule that could decide")
+    for path in looking or others:
+        if _NAMES_A_FAULT.match(path[-1]):
+            raise _ambiguous(f"{path[-1]} would have to be true, but its name states a fault")
+    return looking or others
+
+
+def _ambiguous(cause: str) -> RefusedPolicy:
+    return RefusedPolicy(f"{cause}; name the verdict with `query`, or call it deny, main or allow")
+
+
+def _check_sees_the_plan(reading: Reading) -> None:
+    """Each file is checked by itself, since a platform's folder holds a policy to a file, all in one package."""
+    rego, gates = reading.rego, {gate.path for gate in reading.gates if gate.role != "warn"}
+    deciding = gates or set(reading.queried) or {gate.path for gate in reading.gates}
+    for file, rules in rego.modules.items():
+        own = [rule for rule in rules if rule.path in deciding and not rule.is_default]
+        behind = rego.behind(own)
+        if not (lacking := inputs.unsupplied(behind)):
+            continue
+        if not any(map(inputs.is_supplied, inputs.inputs_of(behind))):
+            raise RefusedPolicy(f"{file} reads only {listed(lacking)}, which no Terraform plan holds")
+        if all(any(each[0] == "input" and not inputs.is_supplied(each) for each in rule.required) for rule in own):
+            raise RefusedPolicy(f"{file} decides nothing without {listed(lacking)}, which no Terraform plan holds")
+
+
+def _with_sanitized(rego: Rego) -> Rego:
+    """Spacelift hashes a plan's strings, and its built-in `sanitized` hashes a literal. Here neither is hashed."""
+    path = ("spacelift", "sanitized")
+    if path in rego.definitions or not any(("data", *path) in rule.references for rule in rego.rules):
+        return rego
+    module = "package spacelift\nsanitized(text) := text\n"
+    return replace(rego, files=rego.files | {"libraries/spacelift/sanitized.rego": module})
+
+
+def _data_lacking(policy: Policy, rego: Rego) -> list[str]:
+    wanted = data_wanted([*policy.modules.values(), *policy.libraries.values()])
+    unserved = [path for path in wanted if not rego.named_by([("data", *path)])]
+    held = _held(policy) if unserved else set()
+    return sorted(_dotted(path) for path in unserved if not reaches([path], *held))
+
+
+def _held(policy: Policy) -> set[DataPath]:
+    return {path for name, text in policy.data.items() for path in paths_held(name, text)}
+
+
+def _dotted(path: DataPath) -> str:
+    return ".".join(("data", *path))
+
+
+def listed(names: Iterable[str], most: int = 6) -> str:
+    every = list(names)
+    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if every[most:] else "")

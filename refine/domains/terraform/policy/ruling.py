@@ -1,0 +1,177 @@
+"""Evaluating a policy on a plan: from the values of the rules that decide to pass or fail."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from refine.core.verdict import Diagnostic
+from refine.domains.terraform.policy.inputs import input_for
+from refine.domains.terraform.policy.opa import BrokenPolicy, Opa
+from refine.domains.terraform.policy.packages import DataPath
+from refine.domains.terraform.policy.reading import Gate, Reading, exception_of
+from refine.domains.terraform.policy.rego import expression
+
+_UNDEFINED = object()
+
+
+class Said(NamedTuple):
+    """A rule's message. With no message, the rule should have been true and is not."""
+
+    path: DataPath
+    message: str | None = None
+
+
+@dataclass(frozen=True)
+class Ruling:
+    passed: bool
+    convention: str
+    failures: tuple[Said, ...] = ()
+    warnings: tuple[Said, ...] = ()
+    broken: tuple[Diagnostic, ...] = ()
+    """Why some rule gave no verdict. A failure stands even so, and a pass does not."""
+
+
+def rule_on(plan: str, reading: Reading, opa: Opa) -> Ruling:
+    try:
+        if reading.convention in ("all-true", "iac-eval"):
+            return _by_every_rule(plan, reading, opa)
+        document = input_for(plan, reading.input_keys)
+        return (_by_query if reading.query else _by_gates)(document, reading, opa)
+    except BrokenPolicy as error:
+        return Ruling(True, reading.convention, broken=error.diagnostics)
+
+
+def _by_gates(document: str, reading: Reading, opa: Opa) -> Ruling:
+    """Each gate stands alone, so none can hide another. One call of OPA serves them all, unless a rule breaks."""
+    rego, gates = reading.rego, reading.gates
+    parts = _parts(reading, [gate.path for gate in gates if gate.role == "require"])
+    exceptions = [path for gate in gates if gate.role != "require" and (path := exception_of(gate)) in rego.definitions]
+    values = _values([*(gate.path for gate in gates), *exceptions, *parts], document, reading, opa)
+    failures, warnings, broken = list[Said](), list[Said](), list[Diagnostic]()
+    for gate in gates:
+        try:
+            (warnings if gate.role == "warn" else failures).extend(_said(gate, values))
+        except BrokenPolicy as error:
+            broken += error.diagnostics
+    if unmet := [said.path for said in failures if said.message is None]:
+        failures = [*_untrue(_parts(reading, unmet), values), *failures]
+    distinct = tuple(dict.fromkeys(failures))
+    return Ruling(not failures, reading.convention, distinct, tuple(warnings), tuple(dict.fromkeys(broken)))
+
+
+def _by_query(document: str, reading: Reading, opa: Opa) -> Ruling:
+    """A query must be true or, as HCP Terraform has it, give no messages."""
+    assert reading.query
+    results = opa.evaluate(reading.rego.files, reading.query, document, is_v0=reading.rego.is_v0)
+    if odd := [value for value in results if not isinstance(value, bool | list)]:
+        raise _no_verdict("The query must give true, false or a set of messages", odd[0])
+    messages = [message for value in results if isinstance(value, list) for message in _messages(value)]
+    failures = [Said(reading.queried[0], message) for message in messages]
+    holds = bool(results) and not any(value is False for value in results)
+    if not holds:
+        parts = _parts(reading, reading.queried)
+        failures += _untrue(parts, _values(parts, document, reading, opa))
+    warned = _by_gates(document, reading, opa)
+    return Ruling(holds and not messages, "query", tuple(failures), warned.warnings, warned.broken)
+
+
+def _by_every_rule(plan: str, reading: Reading, opa: Opa) -> Ruling:
+    """`all-true` passes if no rule is false and some rule is true. `iac-eval` passes if no value at all is false."""
+    rego = reading.rego
+    (data,) = opa.evaluate(rego.files, "data", plan, is_v0=rego.is_v0)
+    values = {rule.path: _at(data, rule.path) for rule in rego.rules if rule.kind != "function"}
+    if reading.convention == "iac-eval":
+        passed = not _has_false(data)
+    else:
+        passed = all(value is not False for value in values.values()) and any(v is True for v in values.values())
+    return Ruling(passed, reading.convention, () if passed else tuple(_untrue(list(values), values)))
+
+
+def _parts(reading: Reading, required: Sequence[DataPath]) -> list[DataPath]:
+    """The conditions that these rules need to be true, which explain a failure."""
+    rego = reading.rego
+    behind = rego.behind(rego.defining(required), through=lambda rule: rule.affirmed)
+    return list(dict.fromkeys(rule.path for rule in rego.rules if rule in behind and rule.kind == "boolean"))
+
+
+def _untrue(paths: Sequence[DataPath], values: dict[DataPath, Any]) -> list[Said]:
+    return [Said(path) for path in paths if values[path] is False or values[path] is _UNDEFINED]
+
+
+def _values(paths: Sequence[DataPath], document: str, reading: Reading, opa: Opa) -> dict[DataPath, Any]:
+    """Each rule's value, or the BrokenPolicy that it raises."""
+    if not (paths := list(dict.fromkeys(paths))):
+        return {}
+    # A comprehension is empty where its rule is undefined.
+    query = "[" + ", ".join(f"[value | value := {expression(path)}]" for path in paths) + "]"
+    try:
+        (found,) = opa.evaluate(reading.rego.files, query, document, is_v0=reading.rego.is_v0)
+    except BrokenPolicy as error:
+        if len(paths) == 1:
+            return {paths[0]: error}
+        half = len(paths) // 2
+        return _values(paths[:half], document, reading, opa) | _values(paths[half:], document, reading, opa)
+    return {path: each[0] if each else _UNDEFINED for path, each in zip(paths, found, strict=True)}
+
+
+def _said(gate: Gate, values: dict[DataPath, Any]) -> list[Said]:
+    name, value = gate.path[-1], values[gate.path]
+    exceptions = None if gate.role == "require" else values.get(exception_of(gate))
+    for each in (value, exceptions):
+        if isinstance(each, BrokenPolicy):
+            raise each
+    if gate.role == "require":
+        if value is not _UNDEFINED and not isinstance(value, bool):
+            raise _no_verdict(f"{name} must be true, false or undefined", value)
+        return [] if value is True else [Said(gate.path)]
+    if value is _UNDEFINED or _is_waived(name, exceptions):
+        return []
+    if "_" in name and not isinstance(value, list):
+        if gate.is_used:
+            return []
+        if gate.role == "deny" and not isinstance(value, dict):
+            raise _no_verdict(f"{name} must be a set of messages, unless `query` names the verdict", value)
+    return [Said(gate.path, message) for message in _messages(value, name)]
+
+
+def _is_waived(name: str, exceptions: Any) -> bool:
+    """As in conftest, `exception` holds lists of rule names without their prefix, and "" stands for a bare name."""
+    suffix = name.removeprefix("violation_").removeprefix("deny_").removeprefix("warn_") if "_" in name else ""
+    return any(suffix in _members(names) for names in _members(exceptions))
+
+
+def _members(collection: Any) -> list[Any]:
+    if isinstance(collection, dict):
+        return list(collection.values())
+    return collection if isinstance(collection, list) else []
+
+
+def _messages(value: Any, name: str = "") -> Iterator[str]:
+    if isinstance(value, list):
+        texts = (entry.get("msg", entry) if isinstance(entry, dict) else entry for entry in value)
+        yield from (text if isinstance(text, str) else json.dumps(text) for text in texts)
+    elif isinstance(value, dict) and isinstance(value.get("msg"), str):
+        yield value["msg"]
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _messages(inner, key)
+    elif value:
+        yield value if isinstance(value, str) else name
+
+
+def _no_verdict(demand: str, value: Any) -> BrokenPolicy:
+    detail = f"{demand}, and is {json.dumps(value)[:200]}."
+    return BrokenPolicy(Diagnostic(summary="The policy gives no verdict", detail=detail))
+
+
+def _at(data: Any, path: DataPath) -> Any:
+    for part in path:
+        data = data.get(part, _UNDEFINED) if isinstance(data, dict) else _UNDEFINED
+    return data
+
+
+def _has_false(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_false, _members(value)))
+    return value is False

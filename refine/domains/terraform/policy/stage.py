@@ -1,0 +1,148 @@
+"""The policy stage's verdict, over a task's own policy and the organisation's."""
+
+import functools
+import json
+import threading
+from collections.abc import Iterable, Sequence
+
+from cachetools import LRUCache, cachedmethod
+
+from refine.core.console import notice
+from refine.core.errors import InputError
+from refine.core.settings import VerifierSettings
+from refine.core.task import Policy, Suite, Task
+from refine.core.verdict import Verdict
+from refine.domains.terraform.policy.compiling import uncompilable
+from refine.domains.terraform.policy.missing import missing_types
+from refine.domains.terraform.policy.opa import BrokenPolicy, Opa
+from refine.domains.terraform.policy.organisation import AddedPolicy
+from refine.domains.terraform.policy.packages import needed_by, package_of
+from refine.domains.terraform.policy.reading import Reading, RefusedPolicy, listed, read
+from refine.domains.terraform.policy.rego import Parser
+from refine.domains.terraform.policy.ruling import Ruling, Said, rule_on
+
+_CHECKED_TOGETHER = 200
+
+
+class PolicyStage:
+    def __init__(self, opa: Opa, organisation: Sequence[AddedPolicy], suite: Suite, settings: VerifierSettings) -> None:
+        """Raises InputError for a policy that can't judge, so that no answer to it is paid for."""
+        self._opa, self._parser, self._iac_eval = opa, Parser(opa), settings.policy_rule == "iac-eval"
+        self._read: LRUCache[str, Reading] = LRUCache(1024)
+        self._lock = threading.Lock()
+        self._organisation = [self._open(added) for added in organisation]
+        if not self._iac_eval:
+            self._check_tasks(suite.tasks)
+
+    @cachedmethod(lambda self: self._read, key=lambda _, policy: policy.digest(), lock=lambda self: self._lock)
+    def read(self, policy: Policy) -> Reading:
+        """A task's own policy, under the run's policy rule. Raises BrokenPolicy."""
+        rego = self._parser.read(policy)
+        return Reading(rego, "iac-eval") if self._iac_eval else read(policy, rego)
+
+    def rule(self, policy: Policy, plan: str) -> Ruling:
+        """Judges by a task's own policy alone. Raises BrokenPolicy where that gives no verdict."""
+        ruling = rule_on(plan, self.read(policy), self._opa)
+        if ruling.passed and ruling.broken:
+            raise BrokenPolicy(*ruling.broken)
+        return ruling
+
+    def judge(self, task: Task, plan: str) -> Verdict:
+        """A failure under any policy stands, even if another is broken."""
+        own, missing = list[Ruling](), set[str]()
+
+        def ruled(reading: Reading, owner: Task | None) -> Ruling:
+            rule = functools.partial(rule_on, reading=reading, opa=self._opa)
+            if not (ruling := rule(plan)).passed:
+                missing.update(missing_types(owner, reading, ruling, json.loads(plan), rule))
+            return ruling
+
+        try:
+            own += [ruled(self.read(task.policy), task)] if task.policy else []
+        except BrokenPolicy as error:
+            own.append(Ruling(True, "", broken=error.diagnostics))
+        added = [ruled(reading, None) for reading in self._organisation]
+        added_rules = _in_full(said for ruling in added for said in ruling.failures)
+        warnings = _briefly(said for ruling in own for said in ruling.warnings)
+        warnings += _in_full(said for ruling in added for said in ruling.warnings)
+        rulings = [*own, *added]
+        if failed := [ruling for ruling in rulings if not ruling.passed]:
+            return Verdict(
+                outcome="fail",
+                stage="opa",
+                cause="MISSING_RESOURCE" if missing else "POLICY_VIOLATION",
+                policy_rule=failed[0].convention,
+                failed_rules=_briefly(said for ruling in own for said in ruling.failures) + added_rules,
+                added_rules=added_rules,
+                warnings=warnings,
+                missing_types=tuple(sorted(missing)),
+            )
+        if broken := tuple(said for ruling in rulings for said in ruling.broken):
+            return Verdict(
+                outcome="undecided", stage="opa", cause="BROKEN_POLICY", diagnostics=broken, warnings=warnings
+            )
+        return Verdict(outcome="pass", policy_rule=rulings[0].convention if rulings else None, warnings=warnings)
+
+    def _open(self, added: AddedPolicy) -> Reading:
+        """Reads an organisation's policy, and says which of its rules and packages count."""
+        whose, policy = f"a policy of {added.source}", added.policy
+        reading = self._checked({whose: policy})[whose]
+        paths = sorted(gate.path for gate in reading.gates)
+        notice(f"Policies from {added.source}: {', '.join(map('.'.join, paths))}")
+        packages = {name: package_of(text) for name, text in policy.modules.items()}
+        deciding = [name for name, package in packages.items() if any(package == path[:-1] for path in paths)]
+        used = needed_by(deciding, {**policy.libraries, **policy.modules})
+        if idle := {".".join(package) for name, package in packages.items() if name not in used}:
+            notice(f"Left out, having no rule that decides: {', '.join(sorted(idle))}")
+        _say_lacking({whose: reading.lacking} if reading.lacking else {})
+        return reading
+
+    def _check_tasks(self, tasks: Sequence[Task]) -> None:
+        """A benchmark that states its convention is taken as published: a broken policy leaves its task undecided."""
+        distinct: dict[str, tuple[str, Policy]] = {}
+        for task in tasks:
+            if task.policy and not task.policy.convention:
+                whose = f"the policy of the task {task.id}" if task.id else "the policy"
+                distinct.setdefault(task.policy.digest(), (whose, task.policy))
+        policies, lacking = list(distinct.values()), dict[str, tuple[str, ...]]()
+        for start in range(0, len(policies), _CHECKED_TOGETHER):
+            readings = self._checked(dict(policies[start : start + _CHECKED_TOGETHER]))
+            lacking |= {whose: reading.lacking for whose, reading in readings.items() if reading.lacking}
+        _say_lacking(lacking)
+
+    def _checked(self, policies: dict[str, Policy]) -> dict[str, Reading]:
+        """Reads and compiles policies, each under the words that name it in a refusal."""
+        self._parser.prepare(policies.values())
+        readings = {}
+        for whose, policy in policies.items():
+            try:
+                readings[whose] = read(policy, self._parser.read(policy))
+            except BrokenPolicy as error:
+                raise _refusal(whose, error) from error
+        for whose, broken in uncompilable({whose: (policies[whose], readings[whose]) for whose in policies}, self._opa):
+            raise _refusal(whose, broken) from broken
+        return readings
+
+
+def _refusal(whose: str, error: BrokenPolicy) -> InputError:
+    first = error.diagnostics[0]
+    place = (
+        first.file.removeprefix("libraries/") + (f", line {first.line}: " if first.line else ": ") if first.file else ""
+    )
+    state = "refused" if isinstance(error, RefusedPolicy) else "broken"
+    return InputError(f"{whose} is {state}: {place}{' '.join(first.detail.split())}")
+
+
+def _say_lacking(lacking: dict[str, tuple[str, ...]]) -> None:
+    if lacking:
+        (whose, names), *others = lacking.items()
+        more = f" So it is with {len(others)} more of the suite's policies." if others else ""
+        notice(f"Nothing supplies {listed(names)}, which {whose} reads and will find undefined.{more}")
+
+
+def _briefly(said: Iterable[Said]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(message or path[-1] for path, message in said))
+
+
+def _in_full(said: Iterable[Said]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(".".join(path) + (f": {message}" if message else "") for path, message in said))

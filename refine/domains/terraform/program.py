@@ -1,0 +1,35 @@
+"""The files of a Terraform program."""
+
+import re
+from collections.abc import Collection
+
+from refine.domains.program import MARKER as MARKER
+from refine.domains.program import Files as Files
+from refine.domains.program import Layout
+from refine.domains.program import marked as marked
+
+MAIN = "main.tf"
+STATE = "terraform.tfstate"
+
+_LAYOUT = Layout(MAIN, is_reserved=lambda name: ".tfstate" in name)
+to_text = _LAYOUT.to_text
+from_text = _LAYOUT.from_text
+is_plain_path = _LAYOUT.is_plain_path
+beside = _LAYOUT.beside
+changed = _LAYOUT.changed
+
+
+def is_configuration(name: str) -> bool:
+    return name.endswith((".tf", ".tf.json", ".tofu", ".tofu.json"))
+
+
+def is_override(name: str) -> bool:
+    return bool(re.search(r"(?:^|[/_])override\.(?:tf|tofu)(?:\.json)?$", name))
+
+
+def automatic_var_files(names: Collection[str]) -> list[str]:
+    """Those that Terraform reads unasked, in its order."""
+    automatic = sorted(
+        name for name in names if "/" not in name and name.endswith((".auto.tfvars", ".auto.tfvars.json"))
+    )
+    return [name for name in ("terraform.tfvars", "terraform.tfvars.json") if name in names] + automatic

@@ -1,0 +1,94 @@
+"""The AWS provider's own schema, as the toolchain's Terraform reports it."""
+
+import functools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import JsonValue, ValidationError
+
+from refine.core.cache import built_once
+from refine.core.errors import SystemFault
+from refine.core.values import Value
+from refine.domains.terraform.messages import Command, Finished
+
+Mode = Literal["resource", "data"]
+
+_SECTIONS: dict[Mode, str] = {"resource": "resource_schemas", "data": "data_source_schemas"}
+
+
+class Argument(Value):
+    type: JsonValue
+    """In Terraform's notation: `"string"`, `["list", "string"]`, `["object", {...}]`."""
+    required: bool = False
+    optional: bool = False
+    computed: bool = False
+    deprecated: bool = False
+
+    @property
+    def is_settable(self) -> bool:
+        return self.required or self.optional
+
+
+class Body(Value):
+    """What may stand inside a resource or a nested block."""
+
+    attributes: dict[str, Argument] = {}
+    block_types: dict[str, "NestedBlock"] = {}
+    deprecated: bool = False
+
+
+class NestedBlock(Value):
+    nesting_mode: str
+    block: Body
+    min_items: int = 0
+    max_items: int | None = None
+
+
+class ProviderSchema:
+    """Read from the provider once for each version, and from the cache after that."""
+
+    def __init__(self, version: str, run: Callable[[Command], Finished]) -> None:
+        self.version, self._run = version, run
+
+    @functools.cached_property
+    def _folder(self) -> Path:
+        return self._checked_folder()
+
+    def _checked_folder(self) -> Path:
+        # Nothing but a manifest could show that a type's file is missing, and reading the schema needs no download.
+        return built_once(f"schemas/aws-{self.version}", self._write, is_whole=lambda folder: False)
+
+    @functools.cached_property
+    def _names(self) -> dict[Mode, frozenset[str]]:
+        return {mode: frozenset(path.stem for path in (self._folder / mode).iterdir()) for mode in _SECTIONS}
+
+    def types(self, mode: Mode = "resource") -> frozenset[str]:
+        return self._names[mode]
+
+    def body(self, name: str, mode: Mode = "resource") -> Body | None:
+        """None if there is no such type. A few, such as `aws_wafv2_web_acl`, nest thousands of blocks."""
+        if name not in self._names[mode]:
+            return None
+        try:
+            return _read(self._folder / mode / f"{name}.json")
+        except (OSError, ValidationError):  # It was damaged since it was checked.
+            return _read(self._checked_folder() / mode / f"{name}.json")
+
+    def _write(self, folder: Path) -> None:
+        files = {"main.tf": b'provider "aws" {}\n'}
+        done = self._run(Command(tool="terraform", arguments=("providers", "schema", "-json"), files=files))
+        if done.status:
+            raise SystemFault(f"cannot read the provider's schema: {' '.join(done.stderr.split())[:300]}")
+        provider: dict[str, Any]
+        (provider,) = json.loads(done.stdout[done.stdout.index('{"format_version"') :])["provider_schemas"].values()
+        for mode, section in _SECTIONS.items():
+            (folder / mode).mkdir()
+            for name, schema in provider[section].items():
+                (folder / mode / f"{name}.json").write_text(json.dumps(schema["block"]))
+
+
+@functools.lru_cache(maxsize=256)
+def _read(path: Path) -> Body:
+    return Body.model_validate_json(path.read_bytes(), extra="ignore")

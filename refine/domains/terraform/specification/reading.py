@@ -1,0 +1,115 @@
+"""A program's declarations, read from its text."""
+
+import posixpath
+from collections.abc import Iterator, Mapping
+
+from tree_sitter import Node
+
+from refine.core.hcl import members, text_of
+from refine.domains.terraform import program
+from refine.domains.terraform.specification.declarations import UNKNOWN, Declared, Expression, Module
+from refine.domains.terraform.specification.expressions import core, evaluated, key_of, parts, references
+from refine.domains.terraform.specification.syntax import top_blocks
+
+_Loops = tuple[tuple[str, Node], ...]
+# Terraform's own words, which are no arguments of a resource.
+_META = {"depends_on", "provider", "providers", "lifecycle", "provisioner", "connection"}
+_DEEPEST = 24
+
+
+def read(files: Mapping[str, str]) -> Module:
+    """The root module. A call finds its module if that is a folder among the files."""
+    folders: dict[str, Module] = {"": Module()}
+    for name in sorted(filter(program.is_configuration, files), key=lambda name: ("override." in name, name)):
+        module = folders.setdefault(posixpath.dirname(name), Module())
+        for block in top_blocks(name, files[name]):
+            _declare(module, block)
+    if tfvars := [files[name] for name in sorted(files, key=lambda name: (".auto." in name, name)) if _is_loaded(name)]:
+        for block in (block for text in tfvars for block in top_blocks("", f"locals {{\n{text}\n}}")):
+            folders[""].defaults |= {name: _expression(node) for name, node in _attributes(block).items()}
+    for folder, module in folders.items():
+        for address, call in module.blocks.items():
+            source = call.arguments.get("source", [Expression()])[0].constant
+            if address[0] == "module" and isinstance(source, str) and source.startswith(("./", "../")):
+                call.module = folders.get(posixpath.normpath(posixpath.join(folder, source)))
+    return folders[""]
+
+
+def _is_loaded(name: str) -> bool:
+    return name == "terraform.tfvars" or ("/" not in name and name.endswith(".auto.tfvars"))
+
+
+def _declare(module: Module, block: Node) -> None:
+    attributes = _attributes(block)
+    match _words(block):
+        case ["resource", kind, name]:
+            _add(module.blocks.setdefault((kind, name), Declared()), block)
+        case ["data", kind, name]:
+            _add(module.blocks.setdefault(("data", kind, name), Declared()), block)
+        case ["module", name]:
+            _add(module.blocks.setdefault(("module", name), Declared()), block, is_call=True)
+        case ["variable", name] if "default" in attributes:
+            module.defaults[name] = _expression(attributes["default"])
+        case ["output", name] if "value" in attributes:
+            module.outputs[name] = _expression(attributes["value"])
+        case ["locals"]:
+            module.locals |= {name: _expression(node) for name, node in attributes.items()}
+
+
+def _add(declared: Declared, block: Node, is_call: bool = False) -> None:
+    """A block that is declared again overrides the arguments that it sets."""
+    attributes = _attributes(block)
+    declared.count = _expression(attributes["count"]) if "count" in attributes else declared.count
+    declared.for_each = _expression(attributes["for_each"]) if "for_each" in attributes else declared.for_each
+    arguments: dict[str, list[Expression]] = {}
+    inputs = ((name, _expression(node)) for name, node in attributes.items())
+    for key, expression in inputs if is_call else _arguments(block, "", ()):
+        word = key.partition(".")[0]
+        if word in ("depends_on", "") or (word in _META and expression.references):
+            declared.after.append(expression)
+        elif word not in (*_META, "count", "for_each"):
+            arguments.setdefault(key, []).append(expression)
+    declared.arguments |= arguments
+
+
+def _arguments(block: Node, prefix: str, loops: _Loops) -> Iterator[tuple[str, Expression]]:
+    """By dotted key. The collection of a dynamic block has an empty key."""
+    for name, node in _attributes(block).items():
+        yield from _split(prefix + name, node, loops)
+    for inner in members(block, "block") if prefix.count(".") < _DEEPEST else ():
+        words, attributes = _words(inner), _attributes(inner)
+        if words[0] != "dynamic":
+            yield from _arguments(inner, f"{prefix}{words[0]}.", loops)
+        elif "for_each" in attributes:
+            iterator = text_of(attributes["iterator"]) if "iterator" in attributes else words[-1]
+            yield "", _expression(attributes["for_each"])
+            for content in members(inner, "block"):
+                yield from _arguments(content, f"{prefix}{words[-1]}.", (*loops, (iterator, attributes["for_each"])))
+
+
+def _split(key: str, node: Node, loops: _Loops, depth: int = 0) -> Iterator[tuple[str, Expression]]:
+    """An object is taken apart as a block is, so that a reference in it hides no value beside it."""
+    inner = core(node)
+    items = parts(inner, "expression") if inner.type == "tuple" else []
+    pairs = [parts(element, "expression") for element in parts(inner, "object_elem")]
+    if depth < _DEEPEST and items and all(core(item).type == "object" for item in items):
+        for item in items:
+            yield from _split(key, item, loops, depth + 1)
+    elif depth < _DEEPEST and pairs and all(isinstance(key_of(pair[0]), str) for pair in pairs):
+        for pair in pairs:
+            yield from _split(f"{key}.{key_of(pair[0])}", pair[-1], loops, depth + 1)
+    else:
+        yield key, _expression(node, loops)
+
+
+def _expression(node: Node, loops: _Loops = ()) -> Expression:
+    found = references(node)
+    return Expression(found, UNKNOWN if found or loops else evaluated(node), node, loops)
+
+
+def _attributes(block: Node) -> dict[str, Node]:
+    return {text_of(node.children[0]): parts(node, "expression")[-1] for node in members(block, "attribute")}
+
+
+def _words(block: Node) -> list[str]:
+    return [text_of(word).strip('"') for word in parts(block, "identifier", "string_lit")]

@@ -1,0 +1,1 @@
+"""The readers of Terraform suites, and the suites that have a name."""

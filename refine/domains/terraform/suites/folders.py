@@ -1,0 +1,145 @@
+"""A suite of the user's own: a folder for each task, and an optional `suite.toml`."""
+
+import difflib
+import os
+import posixpath
+from pathlib import Path
+
+from refine.core import limits
+from refine.core.console import notice
+from refine.core.errors import InputError
+from refine.core.files import composed, entries, files_under, read_bytes, read_code
+from refine.core.task import Policy, Suite, Task
+from refine.domains.collect import collect, task_folders
+from refine.domains.terraform.policy.files import (
+    DATA,
+    REGO,
+    has_suffix,
+    policy_files,
+    read_data,
+    read_modules,
+    with_data,
+)
+from refine.domains.terraform.suites.settings import SuiteSettings, TaskFileSettings, read_toml
+
+_TASK_ENTRIES = ("prompt.md", "reference.tf", "near_miss.tf", "task.toml", "files")
+
+
+def read(path: Path) -> Suite | None:
+    if not path.is_dir():
+        return None
+    if "suite.toml" in _by_name(path) or any("prompt.md" in _by_name(folder) for folder in task_folders(path)):
+        return read_folder(path)
+    return None
+
+
+def read_folder(path: Path) -> Suite:
+    settings = read_toml(SuiteSettings, _known_entries(path, ("suite.toml",)).get("suite.toml"))
+    shared = Policy(
+        modules={},
+        query=settings.query,
+        libraries=read_modules(_shared_files(path, settings.libraries, REGO)),
+        data=read_data(_shared_files(path, settings.data, DATA)),
+    )
+    modules, providers = _folder(path, "modules", settings.modules), _folder(path, "providers", settings.providers)
+    named = [_at(path, name) for name in (*settings.libraries, *settings.data)] + [modules, providers]
+    folders = [
+        folder
+        for folder in task_folders(path)
+        if "prompt.md" in _by_name(folder) or not any(p and p.is_relative_to(folder.resolve()) for p in named)
+    ]
+    return Suite(
+        name=settings.name or composed(path.resolve().name),
+        tasks=collect(path, ((folder, _task(folder, shared)) for folder in folders)),
+        toolchain=settings.toolchain,
+        modules=modules,
+        providers=providers,
+    )
+
+
+def _task(folder: Path, shared: Policy) -> Task:
+    found = _known_entries(folder, _TASK_ENTRIES)
+    modules = read_modules({composed(file.name): file for file in entries(folder) if has_suffix(file, REGO)})
+    if "prompt.md" not in found:
+        raise InputError(f"{folder}: no prompt.md; every folder of a suite is a task, unless suite.toml names it")
+    if not modules:
+        raise InputError(f"{folder}: no policy; add policy.rego")
+    settings = read_toml(TaskFileSettings, found.get("task.toml"))
+    files = _task_files(found["files"], folder) if "files" in found else {}
+    policy = shared.model_copy(update={"modules": modules, "query": settings.query or shared.query})
+    return Task(
+        id=composed(folder.name),
+        prompt=read_code(found["prompt.md"], limits.PROMPT_BYTES).strip(),
+        policy=with_data(policy, lambda: _beside_policy(folder)),
+        reference=read_code(found["reference.tf"], limits.REPLY_BYTES) if "reference.tf" in found else None,
+        near_miss=read_code(found["near_miss.tf"], limits.REPLY_BYTES) if "near_miss.tf" in found else None,
+        files=files,
+        var_files=tuple(_var_file(name, files, found["task.toml"]) for name in settings.var_files),
+        **settings.model_dump(exclude={"query", "var_files"}),
+    )
+
+
+def _beside_policy(folder: Path) -> dict[str, Path]:
+    """The task's files at any depth, except `files/`, which belongs to the program."""
+    return {name: file for name, file in files_under(folder).items() if not name.lower().startswith("files/")}
+
+
+def _var_file(name: str, files: dict[str, bytes], settings: Path) -> str:
+    """The file's name within `files/`. The user may have written that folder too, and Windows' separators."""
+    plain = composed(posixpath.normpath(name.replace("\\", "/")))
+    for each in (plain, plain.removeprefix("files/")):
+        if each in files:
+            return each
+    raise InputError(f"{settings}: 'var_files' names {name!r}, which is not a file of the task's files/")
+
+
+def _by_name(folder: Path) -> dict[str, Path]:
+    return {entry.name.lower(): entry for entry in entries(folder)}
+
+
+def _known_entries(folder: Path, known: tuple[str, ...]) -> dict[str, Path]:
+    """Those of `known` that the folder holds, in any case. A misspelling of an absent one gets a notice."""
+    present = _by_name(folder)
+    for name in known:
+        if name not in present and (near := difflib.get_close_matches(name, present, n=1, cutoff=0.8)):
+            notice(f"{present[near[0]]} is not read; did you mean {name!r}?")
+    return {name: present[name] for name in known if name in present}
+
+
+def _task_files(files: Path, task: Path) -> dict[str, bytes]:
+    contents = {}
+    size = 0
+    for name, file in files_under(files, hidden=True).items():
+        if file.name in (".DS_Store", "Thumbs.db") or "__pycache__" in Path(name).parts:
+            continue
+        # Generated code can read these, and a suite from elsewhere must not hand it the user's own files.
+        if not any(Path(os.path.realpath(file)).is_relative_to(root.resolve()) for root in (task, task.parent)):
+            raise InputError(f"{file} links to a file outside the suite; copy the file in")
+        contents[name] = read_bytes(file, limits.TASK_FILES_BYTES)
+        size += len(contents[name])
+        limits.check_size(files, size, limits.TASK_FILES_BYTES)
+    return contents
+
+
+def _at(suite: Path, name: str) -> Path:
+    """A path of suite.toml, which may have been written on Windows."""
+    return (suite / os.path.expanduser(name.replace("\\", "/"))).resolve()  # noqa: PTH111 (it never raises)
+
+
+def _shared_files(suite: Path, names: tuple[str, ...], suffixes: tuple[str, ...]) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for name in names:
+        try:
+            found = policy_files(_at(suite, name), suffixes)
+        except InputError as error:
+            raise InputError(f"{suite / 'suite.toml'}: {error}") from error
+        for relative, file in found.items():
+            if files.setdefault(relative, file) != file:
+                raise InputError(f"{suite / 'suite.toml'}: {files[relative]} and {file} share a name; rename one")
+    return files
+
+
+def _folder(suite: Path, key: str, name: str | None) -> Path | None:
+    if name and not _at(suite, name).is_dir():
+        raise InputError(f"{suite / 'suite.toml'}: {key!r} names {name!r}, which is not a folder")
+    return _at(suite, name) if name else None

@@ -1,0 +1,83 @@
+"""What `suite.toml`, `task.toml` and a table's optional columns may say."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import BeforeValidator, StringConstraints, ValidationError
+
+from refine.core.errors import InputError, unknown
+from refine.core.toml_files import TomlFile
+from refine.core.values import Value
+
+
+def _names(value: object) -> object:
+    """A list, or text with commas, semicolons or line ends between the names. Repeats are dropped."""
+    names = re.split(r"[,;\n]", value) if isinstance(value, str) else value
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise ValueError("expected a list of names")
+    return tuple(dict.fromkeys(name.strip() for name in names if name.strip()))
+
+
+def _whole(value: object) -> int:
+    # Three zeros after the mark could be thousands.
+    if not (number := re.fullmatch(r"(\d{1,9})([.,]0{1,2})?([eE]\+?0+)?", str(value).strip())):
+        raise ValueError("expected a whole number")
+    return int(number[1])
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+_Paths = Annotated[tuple[_Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class TaskSettings(Value):
+    difficulty: Annotated[int, BeforeValidator(_whole)] | None = None
+    tags: _Names = ()
+    split: Annotated[Literal["train", "validation", "test"], BeforeValidator(_lower)] | None = None
+    query: _Text | None = None
+    resources: _Names = ()
+
+
+class TaskFileSettings(TaskSettings):
+    """Only a task that is a folder has files."""
+
+    var_files: _Paths = ()
+
+
+class SuiteSettings(Value):
+    name: _Text | None = None
+    toolchain: Annotated[_Text, BeforeValidator(_lower)] = "current"
+    query: _Text | None = None
+    libraries: _Paths = ()
+    data: _Paths = ()
+    modules: _Text | None = None
+    providers: _Text | None = None
+
+
+Settings = TypeVar("Settings", bound=Value)
+
+
+def parse(kind: type[Settings], given: Mapping[str, object], place_of: Callable[[str], str]) -> Settings:
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = str(fault["loc"][0])
+        if key not in kind.model_fields:
+            raise InputError(f"{place_of(key)}: {unknown('key', key, kind.model_fields)}") from error
+        cause = fault["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
+        raise InputError(f"{place_of(key)}: {key!r} is {given[key]!r:.60}; {cause}") from error
+
+
+def read_toml(kind: type[Settings], path: Path | None) -> Settings:
+    """The settings in that file; the defaults where there is none."""
+    if path is None:
+        return kind()
+    file = TomlFile.read(path)
+    return parse(kind, file.settings, lambda key: file.place((key,)))

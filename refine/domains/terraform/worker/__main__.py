@@ -1,0 +1,95 @@
+"""A worker's loop: one request at a time, until the channel on standard input closes."""
+
+import functools
+import gc
+import os
+import queue
+import resource
+import shutil
+import signal
+import sys
+import threading
+import traceback
+from multiprocessing.connection import Connection
+
+from refine.domains.terraform.messages import REQUEST, Build, Built, Command, Finished, Progress, Setup, Stopped
+from refine.domains.terraform.worker.adapting import Adapted
+from refine.domains.terraform.worker.jail import FAST_START, Jail, OverLimit
+from refine.domains.terraform.worker.site import Site
+from refine.domains.terraform.worker.stock import Stock
+from refine.domains.terraform.worker.warm import Warm
+
+
+class Worker:
+    def __init__(self, setup: Setup, channel: Connection) -> None:
+        self._setup, self._channel = setup, channel
+        self._jail = Jail(setup, self._announce)
+
+    @functools.cached_property
+    def _site(self) -> Site:
+        return Site(self._jail, self._setup.providers)
+
+    @functools.cached_property
+    def _warm(self) -> Warm:
+        return Warm(self._site)
+
+    def serve(self, request: Build | Command) -> None:
+        reply: Built | Finished | Stopped
+        try:
+            reply = self._build(request) if isinstance(request, Build) else self._command(request)
+        except (OverLimit, MemoryError) as error:
+            reply = Stopped(stage=self._jail.stage, limit=error.limit if isinstance(error, OverLimit) else "memory")
+        self._channel.send_bytes(reply.model_dump_json().encode())
+
+    def _build(self, request: Build) -> Built:
+        program = Adapted(request, self._site.versions, is_opentofu=self._site.is_opentofu)
+        built = self._warm.build(program) if request.engine == "warm" else None
+        return program.as_written(built or Stock(self._site, overrides=request.engine == "overrides").build(program))
+
+    def _command(self, request: Command) -> Finished:
+        environment = self._site.environment("overrides") if request.tool == "terraform" else FAST_START
+        self._jail.load(request.files)
+        self._jail.begin(request.tool)
+        return self._jail.run([str(self._jail.tools / request.tool), *request.arguments], environment, request.stdin)
+
+    def _announce(self, stage: str | None) -> None:
+        self._channel.send_bytes(Progress(stage=stage).model_dump_json().encode())
+
+
+def _end(setup: Setup) -> None:
+    """Take every process of ours along. Inside the sandbox, the kernel does that."""
+    if not setup.bubblewrap:
+        shutil.rmtree(setup.root, ignore_errors=True)
+        os.killpg(0, signal.SIGKILL)
+    os._exit(0)
+
+
+def main() -> None:
+    channel = Connection(os.dup(0))
+    setup = Setup.model_validate_json(channel.recv_bytes())
+    if sys.platform == "linux":  # Children inherit it. Go reserves far more than it uses, so RLIMIT_AS would not do.
+        resource.setrlimit(resource.RLIMIT_DATA, (setup.memory_limit << 20,) * 2)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    gc.set_threshold(50_000)  # moto loads millions of objects that stay, and the default scans them again and again.
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def listen() -> None:  # On a thread of its own, to notice in the middle of a program that nobody waits any more.
+        try:
+            while True:
+                requests.put(channel.recv_bytes())
+        finally:
+            _end(setup)
+
+    threading.Thread(target=listen, daemon=True).start()
+    try:
+        worker = Worker(setup, channel)
+        while True:
+            worker.serve(REQUEST.validate_json(requests.get()))
+    except Exception:
+        traceback.print_exc()
+        sys.stderr.flush()
+        _end(setup)
+
+
+if __name__ == "__main__":
+    main()

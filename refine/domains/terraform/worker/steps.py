@@ -1,0 +1,115 @@
+"""Terraform's four commands and the reading of their diagnostics, shared by both engines."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from refine.core.verdict import Diagnostic
+from refine.domains.terraform.causes import CRASH_SUMMARY
+from refine.domains.terraform.messages import Built, Finished
+from refine.domains.terraform.program import STATE, Files, is_configuration
+from refine.domains.terraform.worker.adapting import Adapted
+from refine.domains.terraform.worker.site import Site
+
+_PROFILE = re.compile(rb'profile"?\s*[=:]\s*"([^"\n]+)"')
+_MISSING_PROFILE = re.compile(r"failed to get shared config profile, (.+)")
+_PREAMBLE = re.compile(r"(Terraform|OpenTofu) encountered problems during initiali[sz]ation")
+_BY_CHANCE = re.compile(r"(?:Request|Host)ID: [\w/+=-]*, |(?<=127\.0\.0\.1):\d+|\s+- /\S*/home/(?:stubs|mirror)\b")
+_TEXT_LIMIT = 4000
+
+
+@dataclass(frozen=True)
+class Steps:
+    """`init` and `validate` return their failure, or None."""
+
+    site: Site
+    terraform: Callable[[Sequence[str]], Finished]
+
+    def load(self, program: Adapted) -> None:
+        self.site.jail.load(program.files)
+        names = {name for content in program.files.values() for name in _PROFILE.findall(content)}
+        self.site.set_profiles(name.decode(errors="replace") for name in names)
+
+    def init(self, program: Adapted) -> Built | None:
+        self.site.registry.editor = program.lift_pins
+        done = self._run("validate", "init", "-json", "-input=false")
+        for module in self.installed():
+            program.count_pins(module)
+        return Built(stage="validate", diagnostics=_errors(done)) if done.status else None
+
+    def installed(self) -> Iterator[Files]:
+        """The configuration of each module that `init` has downloaded, by absolute path."""
+        downloads = self.site.jail.scratch / "data" / "modules"
+        manifest = downloads / "modules.json"
+        for module in json.loads(manifest.read_bytes())["Modules"] if manifest.exists() else ():
+            if (folder := (self.site.jail.folder / module["Dir"]).resolve()).is_relative_to(downloads):
+                paths = (path for path in folder.glob("*") if is_configuration(path.name) and not path.is_symlink())
+                yield {str(path): path.read_bytes() for path in sorted(paths) if path.is_file()}
+
+    def validate(self) -> Built | None:
+        done = self._run("validate", "validate", "-json")
+        return Built(stage="validate", diagnostics=_errors(done)) if done.status else None
+
+    def plan(self, program: Adapted) -> Built:
+        if program.request.validate_only:
+            return Built()
+        saved = str(self.site.jail.scratch / "plan")
+        options = [f"-out={saved}", *(f"-var-file={name}" for name in program.request.var_files)]
+        if STATE in program.files:  # A refresh would find none of its resources in the emulated account.
+            options.append("-refresh=false")
+        while (done := self._run("plan", "plan", "-json", "-input=false", "-lock=false", *options)).status:
+            errors = _errors(done)
+            # A profile's name may be computed, so that we learn it only now.
+            missing = [name for error in errors for name in _MISSING_PROFILE.findall(error.summary)]
+            if not self.site.add_profiles(missing):
+                return Built(stage="plan", diagnostics=errors)
+        shown = self._run("plan", "show", "-json", saved)
+        return Built(stage="plan", diagnostics=_errors(shown)) if shown.status else Built(plan=shown.stdout)
+
+    def _run(self, stage: str, *arguments: str) -> Finished:
+        self.site.jail.begin(stage)
+        return self.terraform([arguments[0], "-no-color", *arguments[1:]])
+
+
+def _errors(done: Finished) -> tuple[Diagnostic, ...]:
+    """In the order of the program's text. A failure with no diagnostic is a crash."""
+    found = {_diagnostic(entry) for entry in _entries(done.stdout) if entry["severity"] == "error"}
+    if not found:  # A few errors come before Terraform has looked at `-json`.
+        plain = (part.strip().partition("\n") for part in re.split(r"(?m)^Error: ", done.stderr)[1:])
+        found = {Diagnostic(summary=_tidy(summary), detail=_tidy(detail)) for summary, _, detail in plain}
+    errors = [error for error in found if not _PREAMBLE.match(error.summary)]
+    errors.sort(key=lambda error: (error.file or "", error.line or 0, str(error)))
+    return tuple(errors) or (Diagnostic(summary=CRASH_SUMMARY, detail=_tidy(done.stderr or done.stdout)),)
+
+
+def _entries(stdout: str) -> Iterator[dict[str, Any]]:
+    """`validate` prints one document, and the others one a line, perhaps with plain text between."""
+    decoder = json.JSONDecoder()
+    for start in re.finditer(r"(?m)^\{", stdout):
+        try:
+            document = decoder.raw_decode(stdout, start.start())[0]
+        except ValueError:
+            continue
+        yield from [document["diagnostic"]] if "diagnostic" in document else document.get("diagnostics", [])
+
+
+def _diagnostic(entry: dict[str, Any]) -> Diagnostic:
+    place, snippet = entry.get("range") or {}, entry.get("snippet") or {}
+    line = place.get("start", {}).get("line")
+    quoted = snippet.get("code", "").split("\n")[(line or 0) - snippet.get("start_line", 0) :]
+    return Diagnostic(
+        summary=_tidy(entry["summary"]),
+        detail=_tidy(entry.get("detail", "")),
+        file=place.get("filename"),
+        line=line,
+        context=snippet.get("context") or entry.get("address"),
+        source=(quoted[0][:300] or None) if quoted else None,
+    )
+
+
+def _tidy(text: str) -> str:
+    """Without what differs by chance or by engine, and of bounded length."""
+    text = _BY_CHANCE.sub("", text).strip()
+    return text if len(text) <= _TEXT_LIMIT else f"{text[:_TEXT_LIMIT]} [{len(text) - _TEXT_LIMIT} more characters]"

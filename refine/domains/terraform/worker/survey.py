@@ -1,0 +1,61 @@
+"""What the warm engine needs to know of a program before Terraform reads it. In doubt, it takes the slower answer."""
+
+import re
+from dataclasses import dataclass
+
+from refine.core.hcl import outline
+from refine.domains.terraform.pins import LOCK_FILE
+from refine.domains.terraform.program import Files, is_configuration
+
+_WORD = re.compile(rb"[A-Za-z_][\w-]{3,}")
+_LABEL = re.compile(rb'\b(?:resource|data|ephemeral|action|list)\s+"?([^"\s]+)')
+_ESCAPED_NAME = re.compile(rb"\\(?:u|U0000)00(?:3[0-9]|[46][1-9a-fA-F]|[57][0-9aA]|5[fF]|2[dD])")
+_PLAIN_BLOCKS = {"resource", "data", "variable", "output", "locals", "provider", "terraform"}
+_LISTS_FOLDER = re.compile(rb"fileset|source_dir|\.terraform")
+_READS_SETTINGS = re.compile(rb"shared_c|_ca_bundle|_token_file")
+
+
+@dataclass(frozen=True)
+class Survey:
+    words: frozenset[str]
+    """Every word that could be the name of a type."""
+    types: frozenset[str]
+    """The words that stand where a type does, or look like one."""
+    hides_names: bool
+    """A name may be spelt with escapes, so that `words` may lack it."""
+    reads_settings: bool
+    """A provider may be configured from the program's files, so that equal blocks need not mean equal settings."""
+    requirements: frozenset[str] | None
+    """All that `init` would check beyond what `validate` does. None if `init` has work to do, or we can't tell."""
+
+
+def survey(files: Files) -> Survey:
+    sources = {name: content for name, content in files.items() if is_configuration(name) or ".tf" in name}
+    text = b"\n".join(sources.values())
+    words = frozenset(word.decode() for word in _WORD.findall(text))
+    labels = {label.decode(errors="replace") for label in _LABEL.findall(text)}
+    return Survey(
+        words=words,
+        types=words if any(name.endswith(".json") for name in sources) else frozenset(labels),
+        hides_names=bool(_ESCAPED_NAME.search(text)),
+        reads_settings=bool(_READS_SETTINGS.search(text)),
+        requirements=None if _LISTS_FOLDER.search(text) or LOCK_FILE in files else _requirements(sources),
+    )
+
+
+def _requirements(sources: Files) -> frozenset[str] | None:
+    found = set()
+    for name, content in sources.items():
+        if name.endswith(".tfvars"):
+            continue
+        parsed = outline(content)
+        if not name.endswith(".tf") or not parsed.complete or {block.kind for block in parsed.blocks} - _PLAIN_BLOCKS:
+            return None
+        for block in parsed.of_kind("terraform"):
+            if any(inner.kind != "required_providers" for inner in block.blocks):
+                return None
+            found.add(f"{name}: " + re.sub(r"[ \t]+", " ", block.text))
+        for block in parsed.of_kind("provider"):
+            if version := block.attributes.get("version"):
+                found.add(f"{name}: {block.labels} {version.value}")
+    return frozenset(found)

@@ -1,1 +1,0 @@
-"""`--dry-run`: every check of a run, and what it would spend, with no model call."""

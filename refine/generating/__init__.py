@@ -1,1 +1,0 @@
-"""One request to verified files: `refine generate`."""

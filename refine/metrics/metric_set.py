@@ -1,0 +1,133 @@
+"""The metrics of one command. A metric that breaks costs its own scores and nothing else, and that is counted."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from itertools import islice
+
+from refine.core.console import notice
+from refine.core.errors import InputError, OutOfBudget, SystemFault
+from refine.core.formatting import counted
+from refine.core.redaction import one_line
+from refine.core.task import Task
+from refine.core.threads import as_finished
+from refine.metrics.metric import Choice, Metric, MetricContext, NoScore, choose
+from refine.metrics.progress import counting
+from refine.models.settings import ModelSettings
+from refine.records.record import Record
+
+# So many faults in a row are an outage, and every later attempt would wait out the same retries.
+_OUTAGE = 5
+_HELD_AT_ONCE = 512
+
+
+class MetricSet:
+    """Any thread may measure."""
+
+    def __init__(self, metrics: Mapping[str, Metric]) -> None:
+        self._metrics = metrics
+        self.pins = {name: metric.pin for name, metric in metrics.items()}
+        self.models: list[ModelSettings] = [model for metric in metrics.values() for model in metric.models]
+        self.threads = max((metric.threads for metric in metrics.values()), default=1)
+        self.plans = any(metric.plans for metric in metrics.values())
+        self.stopped: dict[str, Exception] = {}
+        """The metrics that are no longer tried, each with the fault that would only recur."""
+        self._unscored: Counter[tuple[str, str]] = Counter()
+        self._broken: Counter[str] = Counter()
+        self._in_a_row: Counter[str] = Counter()
+        self._faults: dict[str, str] = {}
+        self._lock = threading.Lock()
+
+    def lacks(self, outcome: str, scores: Collection[str]) -> bool:
+        """Errors are never scored."""
+        return outcome != "error" and any(name not in scores for name in self._metrics)
+
+    def measure(self, task: Task, record: Record) -> Record:
+        """The record with the scores that it lacked, as far as they can be had. It never raises for a metric."""
+        if not self.lacks(record.outcome, record.metrics):
+            return record
+        scores = dict(record.metrics)
+        for name in self._metrics:
+            if name not in record.metrics:
+                scores |= self._scores(name, task.at(record.level), record)
+        return record.model_copy(update={"metrics": scores})
+
+    def amended(
+        self, records: Iterable[Record], total: int, task_of: Callable[[str], Task]
+    ) -> Generator[Record, None, None]:
+        """Those of the `total` records that gained a score, in any order."""
+
+        def gained(record: Record) -> Record | None:
+            measured = self.measure(task_of(record.task), record)
+            return measured if measured.metrics != record.metrics else None
+
+        waiting = iter(records)
+        with counting(f"Measuring {', '.join(self._metrics)}", total) as advance:
+            while some := list(islice(waiting, _HELD_AT_ONCE)):
+                with closing(as_finished(gained, some, self.threads)) as results:
+                    for record in results:
+                        advance()
+                        if record:
+                            yield record
+
+    def report(self, mend: str) -> None:
+        """Says which scores are missing, and why. `mend` tells how to get those that a fault cost."""
+        with self._lock:
+            for (name, reason), count in sorted(self._unscored.items()):
+                notice(f"{name}: no score for {counted(count, 'attempt')}: {reason}.")
+            for name, count in self._broken.items():
+                notice(f"{name}: no score for {counted(count, 'attempt')}: {self._faults[name].rstrip('.')}. {mend}")
+
+    def _scores(self, name: str, task: Task, record: Record) -> dict[str, float]:
+        metric = self._metrics[name]
+        try:
+            if metric.needs_reference and not (task.reference or "").strip():
+                raise NoScore("the task has no reference")
+            if name in self.stopped:
+                self._broke(name, self.stopped[name])
+                return {}
+            scores = metric.scores(task, record)
+            if name not in scores or not all(0 <= score <= 1 for score in scores.values()):
+                raise SystemFault(f"it gave {scores}, not its score from 0 to 1")
+        except NoScore as reason:
+            with self._lock:
+                self._unscored[name, str(reason)] += 1
+            return {}
+        except Exception as fault:  # Whatever it is, the attempt was paid for and must be recorded.
+            self._broke(name, fault)
+            return {}
+        with self._lock:
+            self._in_a_row[name] = 0
+        return scores
+
+    def _broke(self, name: str, fault: Exception) -> None:
+        with self._lock:
+            self._broken[name] += 1
+            self._in_a_row[name] += 1
+            if name not in self.stopped:
+                is_ours = isinstance(fault, InputError | SystemFault)
+                self._faults[name] = one_line(fault if is_ours else f"{type(fault).__name__}: {fault}")
+                if isinstance(fault, InputError | OutOfBudget) or self._in_a_row[name] >= _OUTAGE:
+                    self.stopped[name] = fault
+                    notice(f"The metric {name} is given up for now: {self._faults[name]}")
+
+
+def open_metrics(
+    choices: Sequence[Choice], context: MetricContext, running: ExitStack, pinned: Mapping[str, str] | None = None
+) -> MetricSet:
+    """Of the `pinned` metrics of a resumed run, those that need no settings go on unasked.
+
+    The others name a model to pay or to download, and that is never done on the word of a file.
+    """
+    metrics = {choice.name: running.enter_context(closing(choice.open(context))) for choice in choices}
+    for name, pin in (pinned or {}).items():
+        if name not in metrics:
+            with suppress(InputError):
+                metric = running.enter_context(closing(choose([name])[0].open(context)))
+                if metric.pin == pin:
+                    metrics[name] = metric
+        if name not in metrics:
+            mend = f"To go on measuring it, give --metric with its settings ({one_line(pin)})"
+            notice(f"New attempts get no {one_line(name)} score, as this command does not name that metric. {mend}")
+    return MetricSet(metrics)

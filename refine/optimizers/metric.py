@@ -1,0 +1,71 @@
+"""The verifier as a metric: a score and a feedback text, neither of which says more than the feedback level allows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from refine.core.corpus import Corpus
+from refine.core.domains import Domain
+from refine.core.feedback import Feedback, FeedbackLevel, looks_like_a_pass, reveal
+from refine.core.task import Task
+from refine.core.tokens import clipped
+from refine.core.verdict import Verdict
+from refine.records.record import Record
+
+# However far a failure got, two of them are worth no more than one pass.
+_BEST_FAILURE = 0.5
+_TYPES, _SCHEMA_TOKENS, _EARLIER_TOKENS, _REFERENCE_TOKENS = 2, 400, 200, 1500
+_DOES_NOTHING = "The answer does nothing, so it earns nothing."
+_CUT_SHORT = {
+    "CONTEXT_OVERFLOW": "The prompt was too long for the model's context.",
+    "TRUNCATED": "The reply was cut at the token limit.",
+    "CONTENT_FILTER": "The provider's filter blocked the prompt or the reply, or the model refused.",
+    "REASONING_ONLY": "The reply held only reasoning, and no answer.",
+    "MALFORMED_REPLY": "The reply was not in the format that was asked for.",
+}
+
+
+@dataclass(frozen=True)
+class Metric:
+    domain: Domain
+    level: FeedbackLevel
+    corpus: Callable[[], Corpus]
+    pass_fail: bool = False
+    show_references: bool = False
+
+    def score(self, record: Record) -> float:
+        """From 0 to 1. An undecided answer counts as one that failed at the same stage.
+
+        An answer that does nothing clears the early stages with no effort, so it gets no credit for them.
+        """
+        if record.scored_round is None or (verdict := record.rounds[record.scored_round].verdict).does_nothing:
+            return 0.0
+        if looks_like_a_pass(verdict, self.domain, self.level):
+            return 1.0
+        # Where an answer is no program, to be readable is no progress, and credit for it would pay for guessing.
+        if self.pass_fail or not self.domain.has_programs or record.stage not in self.domain.stages:
+            return 0.0
+        return _BEST_FAILURE * self.domain.stages.index(record.stage) / max(1, len(self.domain.stages) - 1)
+
+    def feedback(self, record: Record, task: Task) -> str:
+        if record.scored_round is None:
+            return f"{_CUT_SHORT.get(record.cause or '', 'There was no answer.')} Cause: {record.cause}"
+        verdict = record.rounds[record.scored_round].verdict
+        final = reveal(verdict, task, self.domain, self.level)
+        parts = [final.text] if final.passed else self._failure(final, verdict, record.cause, task)
+        if verdict.does_nothing:
+            parts = [_DOES_NOTHING, *([] if final.passed else parts)]
+        # A mistake that a later round mended is still one that a better instruction would have spared.
+        first = reveal(record.rounds[0].verdict, task, self.domain, self.level, _EARLIER_TOKENS)
+        if record.scored_round and not first.passed and first.text != final.text:
+            parts.append(f"This was answer {record.scored_round + 1}. Of the first answer: {first.text}")
+        return "\n\n".join(parts)
+
+    def _failure(self, told: Feedback, verdict: Verdict, cause: str | None, task: Task) -> list[str]:
+        parts = [told.text]
+        # The cause of a hidden stage is read from the policy's rules.
+        if cause and (verdict.stage not in self.domain.hidden_stages or self.level in ("rules", "policy")):
+            parts.append(f"Cause: {cause}. {_CUT_SHORT.get(cause, '')}".strip())
+        parts += [self.corpus().schema(name, _SCHEMA_TOKENS) for name in told.types[:_TYPES]]
+        if self.show_references and task.reference:
+            parts.append(f"A right answer:\n{clipped(task.reference, _REFERENCE_TOKENS)}")
+        return parts

@@ -1,0 +1,180 @@
+"""The optimization of one strategy for one model: its fits, what they may spend, and the programs that they find."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import dspy
+from pydantic_core import to_jsonable_python
+
+from refine.core.console import notice
+from refine.core.domains import domain
+from refine.core.errors import InputError
+from refine.core.feedback import FeedbackLevel, most_revealing
+from refine.core.formatting import counted
+from refine.core.spec import parse_spec
+from refine.core.task import Suite
+from refine.models.connection import connect
+from refine.models.settings import ModelEntry, ModelSettings
+from refine.optimizers import splits
+from refine.optimizers.fit import Fit, Fitted
+from refine.optimizers.journal import Journal
+from refine.optimizers.method import REFLECTION_SAMPLING, Method
+from refine.optimizers.metric import Metric
+from refine.optimizers.trials import FitContext
+from refine.records.manifest import Arm, Manifest, TaskEntry, suite_hash
+from refine.records.optimization import SHIPPED, Pins, write_candidates
+from refine.runner.replays import Replayer
+from refine.runner.runner import Runner
+from refine.strategy import loading
+from refine.strategy.saved import Estimate, Provenance, save
+
+
+def plan(method: Method, suite: Suite, seed: int, *, refit: bool) -> tuple[Fit, ...]:
+    """Refuses a suite or a budget that is too small."""
+    if method.folds is None:
+        named = {SHIPPED: splits.split(suite, seed)}
+    else:
+        named = {f"fold-{number}": each for number, each in enumerate(splits.folds(suite, method.folds, seed), 1)}
+        named |= {SHIPPED: splits.refit(suite, seed)} if refit else {}
+    return tuple(Fit.sized(name, split, method, seed) for name, split in named.items())
+
+
+@dataclass(frozen=True)
+class Search:
+    method: Method
+    model: ModelEntry
+    arm: Arm
+    """The seed's."""
+    program: dspy.Module
+    suite: Suite
+    fits: tuple[Fit, ...]
+
+    def __post_init__(self) -> None:
+        if not self.program.predictors():
+            raise InputError(f"{self.arm.strategy} has no predictor, so it has no prompt to optimize")
+        if self.learns_from == "build" and not domain(self.suite.domain).has_programs:
+            raise InputError(
+                f"at the level build any readable answer to {self.suite.name} counts as right; leave out --learn-from"
+            )
+        if self.method.show_references and not any(task.reference for task in self.suite.tasks):
+            raise InputError(f"no task of {self.suite.name} has a reference to show; leave out --show-references")
+
+    @property
+    def reflecting(self) -> ModelSettings | None:
+        chosen = self.method.reflecting(self.model)
+        return chosen and ModelEntry(**chosen.model_dump()).settings
+
+    @property
+    def models(self) -> list[ModelSettings]:
+        return [self.model.settings, *filter(None, [self.reflecting])]
+
+    @property
+    def learns_from(self) -> FeedbackLevel:
+        """The strategy's feedback is in its prompts, which the optimizer reads."""
+        return most_revealing(self.method.learn_from, self.arm.feedback or "build")
+
+    @property
+    def sees_answer_key(self) -> bool:
+        return self.learns_from == "policy" or self.method.show_references
+
+    @property
+    def held_out(self) -> dict[str, str]:
+        """For each test task, the fit that never saw it."""
+        return {task: fit.name for fit in self.fits for task in fit.split.test}
+
+    def announce(self) -> None:
+        notice(f"{self.method.optimizer} on {self.arm.strategy}, with {len(self.suite.tasks)} tasks:")
+        for fit in self.fits:
+            notice(f"  {fit.name}: {fit.optimizer}; {counted(len(fit.split.test), 'test task')}")
+        spending = f"At most {sum(fit.optimizer.rollouts for fit in self.fits)} rollouts"
+        if reflecting := self.reflecting:
+            place = f" at {reflecting.api_base}" if reflecting.api_base else ""
+            count = sum(fit.optimizer.reflections for fit in self.fits)
+            spending += f", and {counted(count, 'reflection')} by {reflecting.model}{place}"
+        notice(f"{spending}.")
+        tested, gain = len(self.held_out), splits.detectable_gain(len(self.held_out))
+        shown = f"can show a gain of {gain * 100:.0f} points or more" if gain else "is unlikely to show any gain"
+        advice = "" if self.method.folds else " --folds gives every task a held-out verdict."
+        notice(f"A test on {counted(tested, 'held-out task')} {shown} ({splits.ASSUMPTIONS}).{advice}")
+
+    def pins(self, manifest: Manifest) -> Pins:
+        # A resume may move the reflection model, and raise the limit at which its replies were cut.
+        free, reflecting = ("api_base", "max_tokens"), self.reflecting.stored if self.reflecting else {"model": None}
+        settings = {
+            **self.method.model_dump(include={"optimizer", "folds", "pass_fail", "learn_from", "show_references"}),
+            "rollouts": self.method.max_rollouts,
+            **{f"reflection_{name}": value for name, value in reflecting.items() if name not in free},
+            **self.arm.model_dump(exclude={"name", "retries", "trained_on", "saw_answer_key"}),
+            "suite": self.suite.name,
+            "suite_hash": suite_hash([TaskEntry.of(task) for task in self.suite.tasks])[:16],
+            **manifest.verifier,
+            **manifest.tools,
+            # Another version may draw other batches, for which the journal has no rollouts.
+            **{library: version(library) for library in ("dspy", "gepa")},
+        }
+        named = {fit.name: fit.split for fit in self.fits}
+        return Pins(settings=to_jsonable_python(settings), splits=named, verdict_version=manifest.verdict_version)
+
+    def check_replays(self, runner: Runner, journal: Journal) -> None:
+        """Refuses a resume if the strategy no longer sends what it did in the journal's rollouts."""
+        arm = self.arm.model_copy(update={"name": self.arm.strategy})
+        build = partial(loading.build, parse_spec(arm.strategy), runner.domain.wording)
+        tasks = {task.id: task for task in self.suite.tasks}
+        Replayer(runner, self.model, arm, self.program, build).check(journal.kept, tasks, journal.folder)
+
+    def run(self, runner: Runner, journal: Journal, folder: Path, out: Path) -> dict[str, Fitted]:
+        """Each fit's program is saved in `folder` as soon as it is found. `out` is what a resume must be given."""
+        runner.prepare([self.program])
+        found = {}
+        with self._connected(runner, journal) as context:
+            for fit in self.fits:
+                try:
+                    fitted = found[fit.name] = fit.run(self.program, self.suite, context)
+                except BaseException:
+                    if any(entry.is_finished for entry in journal.entries):
+                        notice(f"To go on from here, repeat the command with --out {shlex.quote(str(out))}")
+                    raise
+                self.save(folder, fit, fitted.program)
+                write_candidates(folder, {name: each.candidates for name, each in found.items()})
+                notice(
+                    f"{fit.name}: {counted(fitted.rollouts, 'rollout')}, {counted(fitted.reflections, 'reflection')}."
+                )
+        return found
+
+    def save(self, folder: Path, fit: Fit, program: dspy.Module, estimate: Estimate | None = None) -> None:
+        seen = {*fit.split.train, *fit.split.validation}
+        provenance = Provenance(
+            strategy=self.arm.strategy,
+            optimizer=self.method.optimizer,
+            model=self.model.model,
+            reflection_model=self.reflecting.model if self.reflecting else None,
+            corpus=self.arm.corpus,
+            suite=self.suite.name,
+            domain=self.suite.domain,
+            level=self.arm.level,
+            trained_on={task.id: task.at(self.arm.level).prompt for task in self.suite.tasks if task.id in seen},
+            saw_answer_key=self.sees_answer_key,
+            feedback=self.learns_from,
+            target=self.arm.target,
+            estimate=estimate,
+        )
+        save(folder / f"{fit.name}.json", program, provenance)
+
+    @contextmanager
+    def _connected(self, runner: Runner, journal: Journal) -> Iterator[FitContext]:
+        method, model, other = self.method, self.model, self.reflecting
+        metric = Metric(runner.domain, self.learns_from, runner.corpus, method.pass_fail, method.show_references)
+        with ExitStack() as stack:
+            lm, reflection_lm = stack.enter_context(runner.connect(model)).lm, None
+            if other and model.is_embedded and other.model == model.model:  # One copy of the weights serves both.
+                reflection_lm = lm.copy(**other.model_dump(mode="json", include={*REFLECTION_SAMPLING, "max_tokens"}))
+            elif other:
+                ours = ("temperature",) if method.reflection_temperature is None else ()
+                reflection_lm = stack.enter_context(connect(other, 1, runner.budget, model, defaults=ours)).lm
+            threads = model.calls_at_once + runner.verifier.jobs
+            yield FitContext(self.arm, runner, metric, journal, lm, reflection_lm, threads)

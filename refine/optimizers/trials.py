@@ -1,0 +1,109 @@
+"""The rollouts of one fit. Each is paid for once, and none starts beyond the budget."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import dspy
+
+from refine.core.errors import SystemFault
+from refine.core.task import Task
+from refine.optimizers.journal import Entry, Journal, rollout_key
+from refine.optimizers.latch import Latch
+from refine.optimizers.metric import Metric
+from refine.optimizers.steps import Step, Steps
+from refine.records.manifest import Arm
+from refine.runner.progress import Progress
+from refine.runner.runner import Runner
+
+
+@dataclass(frozen=True)
+class FitContext:
+    """What the fits of one optimization share."""
+
+    arm: Arm
+    runner: Runner
+    metric: Metric
+    journal: Journal
+    lm: dspy.LM
+    reflection_lm: dspy.LM | None
+    threads: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """All that an optimizer learns of a rollout."""
+
+    answer: str
+    score: float
+    feedback: str
+    steps: dict[str, Step]
+
+
+class Trials:
+    def __init__(
+        self, fit: str, tasks: dict[str, Task], max_rollouts: int, context: FitContext, progress: Progress
+    ) -> None:
+        """It is given no test task, so it can run none."""
+        self.fit, self.tasks, self.context, self.latch = fit, tasks, context, Latch()
+        self.spent_by: dict[str, int] = {}
+        """The rollouts that had been made when a program, named by its digest, was last run anew."""
+        self.sampled: dict[int, float] = {}
+        """The score of each rollout that SIMBA sampled, by its number."""
+        self._stored = {key: entry for key, entry in context.journal.finished(fit).items() if entry.record}
+        self._left, self._progress = max_rollouts - len(self._stored), progress
+        self._started: dict[str, Callable[[], Trial]] = {}
+        self._lock = threading.Lock()
+
+    def __deepcopy__(self, memo: object) -> "Trials":
+        return self  # Optimizers copy programs, and every copy must share the budget.
+
+    @property
+    def spent(self) -> int:
+        return len(self._started)
+
+    def start(
+        self, program: dspy.Module, digest: str, task: str, sample: int = 0, lm: dspy.LM | None = None
+    ) -> Callable[[], Trial]:
+        """Gives the function that waits for it, or raises Halt.
+
+        The same prompts, task and sample are one rollout, also when DSPy starts a slow one again.
+        """
+        key = f"{digest} {sample} {task}"
+        with self._lock:
+            if key not in self._started:
+                self._left -= key not in self._stored
+                if self._left < 0:
+                    self.latch.trip(SystemFault("the optimizer asked for a rollout beyond its budget, and was stopped"))
+                work = partial(self._trial, key, program, self.tasks[task], sample, lm or self.context.lm)
+                self._started[key] = self.latch.start(work)
+                self.spent_by[digest] = self.spent
+        return self._started[key]
+
+    def _trial(self, key: str, program: dspy.Module, task: Task, sample: int, lm: dspy.LM) -> Trial:
+        entry = self._stored.get(key) or self._paid(key, program, task, sample, lm)
+        record, metric = entry.record, self.context.metric
+        assert record is not None
+        if record.outcome == "error":
+            raise SystemFault(f"a rollout on {task.id} broke, and an optimizer would score that as 0: {record.error}")
+        answer = "" if record.scored_round is None else record.rounds[record.scored_round].reply
+        trial = Trial(answer, metric.score(record), metric.feedback(record, task), entry.steps)
+        with self._lock:
+            self._progress.add(record.outcome, record.stage)
+            if sample:
+                self.sampled[sample] = trial.score
+        return trial
+
+    def _paid(self, key: str, program: dspy.Module, task: Task, sample: int, lm: dspy.LM) -> Entry:
+        context, steps, kept = self.context, Steps(program), rollout_key(self.fit, key, task.id, sample)
+        with dspy.context(callbacks=[steps]):
+            self.latch.check()
+            replies = context.runner.pending.replies(kept, context.arm)
+            record = context.runner.rollout(context.arm, task, sample, replies).run(program, lm)
+            entry = Entry(fit=self.fit, key=key, usage=record.usage, record=record, steps=steps.chosen(record))
+            context.journal.append(entry)
+            if replies:
+                context.journal.replays.offer(kept, record, replies, program, None if lm is context.lm else lm)
+            context.runner.pending.settle(kept, record)
+        return entry

@@ -1,0 +1,157 @@
+"""`run.json` and `tasks.jsonl`: what made a run's records, and what a resume must therefore keep."""
+
+import hashlib
+import shlex
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from refine.core.feedback import FeedbackLevel
+from refine.core.task import Task
+from refine.core.values import Value
+
+VERDICT_VERSION = 2
+"""Of the rules by which replies are read and judged. Raise it in a release that changes any verdict."""
+
+
+class Arm(Value):
+    """A strategy, a model and all their settings."""
+
+    name: str
+    strategy: str
+    model: str | None = None
+    api_base: str | None = None
+    address: str | None = None
+    """Where the environment sends the model's calls, if no `api_base` is given."""
+    temperature: float | None = None
+    level: int | None = None
+    """Of the prompts that it is given, in a suite that has levels."""
+    seed: int | None = None
+    max_tokens: int | None = None
+    top_p: float | None = None
+    stop: tuple[str, ...] | None = None
+    reasoning_effort: str | None = None
+    extra_body: dict[str, JsonValue] | None = None
+    feedback: FeedbackLevel | None = None
+    revision: str | None = None
+    """The weights of an embedded model, or the hash of replies made elsewhere."""
+    target: str | None = None
+    """What every prompt said of the tools and hosts."""
+    prompt_hash: str | None = None
+    """Of the strategy's instructions and demonstrations."""
+    file_hash: str | None = None
+    """Of the user's files that the strategy is loaded from."""
+    corpus: str | None = None
+    """The digest of the corpus, where the user added to it."""
+    answers: str | None = None
+    """Who answers its questions about a request: `oracle`, or a model and its settings."""
+    memory: bool | None = None
+    """Whether a follow-up comes after its earlier question. None in a suite that has no follow-ups."""
+    retries: str | None = None
+    """For an arm that goes on from another's failures: the id of that run, a slash, and that arm."""
+    trained_on: tuple[str, ...] = ()
+    """The run's tasks that a saved program in it was trained on, and their duplicates. A resume may add to it."""
+    saw_answer_key: bool = False
+    """Whether such a program was optimized with policies or references in view."""
+    named_now: str | None = Field(default=None, exclude=True)
+    """The strategy as a resume names it, whose files may have moved. Never stored."""
+
+
+class TaskEntry(Value):
+    """What a report shows of a task. The policy is present only in the hash."""
+
+    id: str
+    hash: str
+    prompt: str
+    levels: dict[int, str] = {}
+    earlier: str | None = None
+    difficulty: int | None = None
+    tags: tuple[str, ...] = ()
+    resources: tuple[str, ...] = ()
+    split: str | None = None
+    reference: str | None = None
+    unsound: bool | None = None
+    """What the run's audit says of the task. None where it has had none."""
+    left: bool = False
+    """Whether the suite lacked it at the last resume. Its records stay, and are in no figure."""
+
+    @classmethod
+    def of(cls, task: Task, unsound: Collection[str] | None = None) -> "TaskEntry":
+        marked = None if unsound is None else task.id in unsound
+        return cls(hash=task.digest(), unsound=marked, **task.model_dump(include=set(cls.model_fields)))
+
+    def prompt_at(self, level: int | None) -> str:
+        return self.prompt if level is None else self.levels.get(level, self.prompt)
+
+    def task(self) -> Task:
+        """Without its policy and its files."""
+        return Task(**self.model_dump(include=set(Task.model_fields)))
+
+
+class Origin(Value):
+    """The run whose answers were judged again, and what judged them there."""
+
+    id: str
+    name: str
+    folder: str
+    suite_hash: str
+    verdict_version: int = 1
+    verifier: dict[str, JsonValue]
+    tools: dict[str, str]
+
+
+class Manifest(Value):
+    format: Literal[1] = 1
+    id: str
+    name: str
+    created: datetime
+    suite: str
+    suite_hash: str
+    """Of the tasks in `tasks.jsonl` that have not left the suite."""
+    domain: str
+    stages: tuple[str, ...]
+    verdict_version: int = 1
+    verifier: dict[str, JsonValue]
+    """The settings that can change a verdict."""
+    tools: dict[str, str]
+    libraries: dict[str, str]
+    arms: tuple[Arm, ...]
+    rejudged_from: Origin | None = None
+    metrics: dict[str, str] = {}
+    """By name, all that decides a metric's scores."""
+
+    def differences(self, now: "Manifest") -> Iterator[str]:
+        """What would make new records incomparable with this run's. New arms and metrics are no difference."""
+        yield from changes({"verdict_version": self.verdict_version}, {"verdict_version": now.verdict_version})
+        yield from changes({"suite": self.suite, **self.verifier}, {"suite": now.suite, **now.verifier})
+        yield from changes(self.tools, now.tools)
+        both = self.metrics.keys() & now.metrics.keys()
+        pins = ({f"the metric {name}": f"({each.metrics[name]})" for name in sorted(both)} for each in (self, now))
+        yield from changes(*pins)
+        stored = {arm.name: arm for arm in self.arms}
+        for arm in now.arms:
+            if arm.name in stored:
+                settings = (each.model_dump(exclude={"trained_on"}) for each in (stored[arm.name], arm))
+                yield from changes(*settings, owner=f" of {arm.name}")
+
+
+def other_rules(folder: Path) -> str:
+    """Why nothing can be added to a folder of another `verdict_version`, and what to do instead."""
+    return (
+        "another release made its verdicts, by other rules. To judge its answers by this one's, run "
+        f"`refine rejudge {shlex.quote(str(folder))}`; for new attempts, choose another --out"
+    )
+
+
+def suite_hash(tasks: Sequence[TaskEntry]) -> str:
+    return hashlib.sha256("".join(sorted(task.hash for task in tasks if not task.left)).encode()).hexdigest()
+
+
+def changes(before: Mapping[str, object], now: Mapping[str, object], *, owner: str = "") -> Iterator[str]:
+    for key in {**before, **now}:
+        if before.get(key) != now.get(key):
+            was, becomes = ("unset" if value is None else value for value in (before.get(key), now.get(key)))
+            yield f"{key}{owner} was {was} and is now {becomes}"

@@ -1,0 +1,66 @@
+"""What an optimization stores: its settings and splits in `optimization.json`, and its candidates."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import JsonValue
+
+from refine.core.durable import replace_text
+from refine.core.values import Value, parse_stored
+
+SHIPPED = "program"
+"""The name of the fit whose program is for use. A fold's is only for its test tasks."""
+
+
+class Candidate(Value):
+    index: int
+    parent: int | None
+    """The index of the candidate that it was made from. None for the seed."""
+    rollouts: int
+    """Spent by the time that it had its score."""
+    score: float | None
+    """On the validation tasks. None if it was dropped before them."""
+    prompts: dict[str, str]
+    """By predictor."""
+
+
+Fits = Mapping[str, Sequence[Candidate]]
+
+
+class _Stored(Value):
+    format: Literal[1] = 1
+    fits: dict[str, tuple[Candidate, ...]]
+
+
+def write_candidates(folder: Path, fits: Fits) -> None:
+    replace_text(folder / "candidates.json", _Stored.model_validate({"fits": fits}).model_dump_json(indent=2) + "\n")
+
+
+def read_candidates(folder: Path) -> Fits:
+    """Empty until a fit has finished."""
+    file = folder / "candidates.json"
+    return parse_stored(_Stored, file.read_bytes(), str(file)).fits if file.is_file() else {}
+
+
+def folder_of_arm(run: Path, arm: str) -> Path:
+    """Where a run keeps the fits of an optimized arm."""
+    return run / "optimized" / re.sub(r"[^\w.]+", "-", arm).strip("-.")[:200]
+
+
+class Split(Value):
+    """Task ids, each part in the suite's order."""
+
+    train: tuple[str, ...]
+    validation: tuple[str, ...]
+    test: tuple[str, ...]
+
+
+class Pins(Value):
+    """`optimization.json`: what a resume must keep."""
+
+    format: Literal[1] = 1
+    settings: dict[str, JsonValue]
+    splits: dict[str, Split]
+    verdict_version: int = 1

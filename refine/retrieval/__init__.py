@@ -1,0 +1,1 @@
+"""Indexes and searches documentation, with Chroma and BM25."""

@@ -1,0 +1,145 @@
+"""Split Markdown along its headings, and Terraform along its blocks."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from markdown_it import MarkdownIt
+
+from refine.core.hcl import outline
+from refine.retrieval.passage import Passage, in_words, types_used
+
+_MARKDOWN = MarkdownIt().disable("inline")
+_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+_TITLE = re.compile(r"^# +(?:(Resource|Data Source):? +)?`?([\w\\]+)`? *$", re.MULTILINE | re.IGNORECASE)
+_PROVIDERS = re.compile(r'^(page_title: *"?AWS|layout: *"?aws)', re.MULTILINE)
+_CATEGORY = re.compile(r'^subcategory: *"?([^"\n]*)', re.MULTILINE)
+_LINK = re.compile(r"\[([^\[\]\n]*)\](?:\([^()\s]*\)|\[\d+\])")
+_NOT_FOR_WRITING = re.compile(r"import|timeouts?|attributes? reference", re.IGNORECASE)
+_DESCRIPTOR_WORDS = 32
+_NOTE_CHARACTERS = 1200
+
+
+@dataclass(frozen=True)
+class _Section:
+    path: tuple[str, ...]
+    """Its heading, after those above it."""
+    text: str
+    code: tuple[str, ...]
+    """Its fences of Terraform."""
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    text: str
+
+    @property
+    def is_code(self) -> bool:
+        return self.name.lower().endswith(".tf")
+
+    @cached_property
+    def address(self) -> str:
+        """The type that a page of the provider's documentation is about. A user's own file has none."""
+        front = _FRONT_MATTER.match(self.text)
+        title = _TITLE.search(self.text) if front and _PROVIDERS.search(front[0]) else None
+        if not title:
+            return ""
+        # A few titles lack the kind, or the provider's prefix.
+        is_data = title[1].lower() == "data source" if title[1] else "This data source" in self.text
+        return "data." * is_data + "aws_" + title[2].replace("\\", "").removeprefix("aws_")
+
+    @cached_property
+    def passages(self) -> tuple[Passage, ...]:
+        if self.is_code:
+            return tuple(self._blocks())
+        return tuple(self._page() if self.address else self._notes())
+
+    def _page(self) -> Iterator[Passage]:
+        address, words = self.address, in_words(self.address)
+        for section in _sections(self.text):
+            part, heading = section.path[1:2], section.path[-1] if len(section.path) > 1 else ""
+            if part and _NOT_FOR_WRITING.fullmatch(part[0]):
+                continue
+            text = _LINK.sub(r"\1", section.text)
+            if not part:
+                category = found[1] if (found := _CATEGORY.search(self.text)) else ""
+                summary = f"{category}. {text}"
+                descriptor = _brief(f"{words}. {summary.partition(chr(10) * 2)[0]}")
+                yield Passage(kind="overview", address=address, text=summary, descriptor=descriptor)
+            elif section.code:
+                code = "\n\n".join(section.code)
+                is_plain = re.fullmatch(r"(example|basic|usage|\s)*", heading, re.IGNORECASE)
+                yield Passage(
+                    kind="example",
+                    address=address,
+                    heading="" if is_plain else heading,
+                    text=code,
+                    descriptor="" if is_plain else _brief(f"{words}: {heading}"),
+                    uses=types_used(code, address),
+                )
+            elif not part[0].lower().startswith("example"):
+                is_top = heading.lower().startswith("argument")
+                yield Passage(kind="arguments", address=address, heading="" if is_top else heading, text=text)
+
+    def _notes(self) -> Iterator[Passage]:
+        for section in _sections(self.text):
+            heading = " > ".join((self.name, *filter(None, section.path)))
+            for piece in _pieces(section.text):
+                yield Passage(kind="note", heading=heading, text=piece, descriptor=f"{heading}. {piece}")
+
+    def _blocks(self) -> Iterator[Passage]:
+        read = outline(self.text.encode())
+        if not read.complete:  # Blocks may be missing from the outline, so the file is kept as plain text.
+            for piece in _pieces(self.text):
+                yield Passage(kind="note", heading=self.name, text=piece, descriptor=piece)
+            return
+        for block in read.blocks:
+            typed = block.kind in ("resource", "data") and block.labels and block.labels[0].startswith("aws_")
+            address = "data." * (block.kind == "data") + block.labels[0] if typed else ""
+            yield Passage(
+                kind="example",
+                address=address,
+                heading=self.name,
+                text=block.text,
+                descriptor=_brief(re.sub(r"[\W_]+", " ", f"{self.name} {block.text}")),
+                uses=types_used(block.text, address),
+            )
+
+
+def _sections(text: str) -> Iterator[_Section]:
+    """Every stretch of text between two headings. A `#` inside a fence starts none."""
+    text = _FRONT_MATTER.sub("", text)
+    lines, tokens = text.split("\n"), _MARKDOWN.parse(text)
+    path: tuple[str, ...] = ()
+    code: list[str] = []
+    start = 0
+    for at, token in enumerate(tokens):
+        if token.type == "fence" and token.info.strip() in ("terraform", "hcl", "tf"):
+            code.append(token.content.strip())
+        elif token.type == "heading_open" and token.map and not token.level:
+            if body := "\n".join(lines[start : token.map[0]]).strip():
+                yield _Section(path, body, tuple(code))
+            depth = int(token.tag[1]) - 1
+            path = (*(*path, *[""] * depth)[:depth], tokens[at + 1].content.replace("`", ""))
+            start, code = token.map[1], []
+    if body := "\n".join(lines[start:]).strip():
+        yield _Section(path, body, tuple(code))
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Whole paragraphs and fences, gathered up to about what the embedding reads."""
+    lines, start = text.split("\n"), 0
+    for token in _MARKDOWN.parse(text):
+        if token.map and (not token.level or token.type == "list_item_open"):
+            piece = "\n".join(lines[start : token.map[0]]).strip()
+            if piece and len(piece) + sum(map(len, lines[slice(*token.map)])) > _NOTE_CHARACTERS:
+                yield piece
+                start = token.map[0]
+    if piece := "\n".join(lines[start:]).strip():
+        yield piece
+
+
+def _brief(text: str) -> str:
+    return " ".join(text.split()[:_DESCRIPTOR_WORDS])

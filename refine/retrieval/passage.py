@@ -1,0 +1,46 @@
+"""The unit that is indexed and shown: one section of a page, one block of code, or one type of the schema."""
+
+import re
+from typing import Literal
+
+from refine.core.values import Value
+
+Kind = Literal["schema", "overview", "example", "arguments", "note"]
+
+_USE = re.compile(r'\b(?:resource|data)\s+"(aws_\w+)"|\b(aws_\w+)\.[A-Za-z_]')
+
+
+class Passage(Value):
+    kind: Kind
+    address: str = ""
+    """`aws_vpc` or `data.aws_vpc`. A user's note is about no one type, and has none."""
+    heading: str = ""
+    text: str
+    descriptor: str = ""
+    """The few words that are embedded. Without any, only keywords find the passage."""
+    uses: tuple[str, ...] = ()
+    """The other types that it needs: by an example's code, or by a required argument."""
+    may_use: tuple[str, ...] = ()
+    """Those that an optional argument can point to."""
+
+    @property
+    def type(self) -> str:
+        return type_of(self.address)
+
+    @property
+    def is_summary(self) -> bool:
+        return self.kind in ("schema", "overview")
+
+
+def type_of(address: str) -> str:
+    """A resource and the data source of the same name are one type."""
+    return address.removeprefix("data.")
+
+
+def in_words(name: str) -> str:
+    return type_of(name).removeprefix("aws_").replace("_", " ")
+
+
+def types_used(code: str, address: str) -> tuple[str, ...]:
+    """The types that code declares or refers to, apart from that of `address`."""
+    return tuple(sorted({declared or referred for declared, referred in _USE.findall(code)} - {type_of(address)}))

@@ -1,0 +1,63 @@
+"""What the driver, the dispatcher and the nodes say to each other."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import refine
+from refine.core.verdict import Diagnostic, Verdict
+from refine.domains.verdict_cache import folder_hash
+
+
+@dataclass(frozen=True)
+class Start:
+    address: str | None
+    folder: Path
+    """For a private cluster's sockets and logs."""
+    source: str
+    pins: dict[str, str]
+    jobs: int | None
+    setup: bytes
+    """The suite, the settings and the working directory, pickled. Only a node with the same source unpickles them."""
+
+
+@dataclass(frozen=True)
+class Question:
+    number: int
+    content: bytes
+    """The task and the reply, pickled."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    number: int
+    verdict: str
+    """As JSON."""
+
+
+@dataclass(frozen=True)
+class Ready:
+    workers: int
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+@dataclass(frozen=True)
+class Stopped:
+    reason: str
+    is_input: bool = False
+
+
+def source_hash() -> str:
+    return folder_hash(Path(refine.__file__).parent, "*.py")[:12]
+
+
+def error_verdict(reason: str) -> Verdict:
+    return Verdict(outcome="error", cause="VERIFIER", diagnostics=(Diagnostic(summary=reason),))
+
+
+def last_line(said: object) -> str:
+    """Of a traceback or a log, the line that names the cause."""
+    return (str(said).strip().splitlines() or ["it gave no reason"])[-1].strip()[:300]

@@ -1,0 +1,1 @@
+"""Isolates the workers that run generated code, and installs their tools."""

@@ -1,1 +1,0 @@
-"""Specifications: what a program builds, as a graph, without its text."""

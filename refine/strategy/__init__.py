@@ -1,0 +1,1 @@
+"""Loads strategies, and offers an attempt its feedback, tools and questions."""

@@ -1,0 +1,63 @@
+"""`--answers`: who answers in a run, checked against what its strategies ask."""
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import ValidationError
+
+from refine.core import domains
+from refine.core.errors import InputError, unknown
+from refine.core.spec import parse_spec
+from refine.core.task import Suite
+from refine.models.settings import ModelSettings
+
+if TYPE_CHECKING:
+    import dspy
+
+ORACLE, OWN_MODEL, PERSON = "oracle", "model", "person"
+
+Asks = Literal["claims", "freely"]
+
+
+def asks(program: "dspy.Module") -> Asks | None:
+    """What the strategy and those inside it say of themselves, in their attribute `asks`."""
+    kinds = {kind for _, part in program.named_sub_modules() if (kind := getattr(part, "asks", None))}
+    return None if not kinds else "claims" if kinds == {"claims"} else "freely"
+
+
+def answers_for(program: "dspy.Module", given: str, suite: Suite) -> str | None:
+    """As an arm pins it. None for a strategy that asks nothing."""
+    spec = parse_spec(given)
+    if spec.name not in (ORACLE, OWN_MODEL):
+        raise unknown("respondent", spec.name, (ORACLE, OWN_MODEL))
+    if spec.inner or (spec.name == ORACLE and spec.settings):
+        raise InputError(f"cannot read --answers {given}: write oracle, model, or model(model=M, api_base=URL)")
+    other_model(str(spec))
+    if not (kind := asks(program)):
+        return None
+    if not (domain := domains.domain(suite.domain)).has_programs:
+        raise InputError(f"this strategy asks about the program that is wanted, and the domain {domain.name} has none")
+    if not domain.outline:
+        if kind == "claims":
+            raise InputError(f"clarify asks about graphs of resources, and the domain {suite.domain} has none")
+        if spec.name == ORACLE:
+            raise InputError(f"there is no oracle for {suite.domain}; give --answers model")
+    if spec.name == ORACLE and kind == "freely":
+        raise InputError("the oracle cannot answer a question that a model makes up; give --answers model")
+    if lacking := [task.id for task in suite.tasks if not task.reference]:
+        raise InputError(
+            f"questions are answered from a task's reference, and {len(lacking)} have none, such as {lacking[0]}"
+        )
+    return str(spec)
+
+
+def other_model(answers: str | None) -> ModelSettings | None:
+    """The model that answers, unless that is the arm's own or none."""
+    if not (settings := dict(parse_spec(answers).settings) if answers else {}):
+        return None
+    for key in settings.keys() - ModelSettings.model_fields:
+        raise unknown("setting of --answers", key, ModelSettings.model_fields)
+    try:
+        return ModelSettings.model_validate(settings)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"--answers: {problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}") from None

@@ -1,0 +1,107 @@
+"""What a strategy may use during one attempt. It travels in `dspy.context`, so it reaches DSPy's own threads too."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+import dspy
+
+from refine.core.corpus import CORPORA, Corpus
+from refine.core.dialogue import Dialogue, Exchange, Question
+from refine.core.feedback import FEEDBACK_TOKENS, Feedback
+from refine.core.prompt_texts import SHARED, Wording
+from refine.core.specification import Specification
+from refine.strategy.agents.activity import Activity
+from refine.strategy.agents.toolbox import Toolbox
+from refine.strategy.mcp.address import McpServer
+
+
+class Write(dspy.Signature):
+    __doc__ = SHARED.write
+
+    request: str = dspy.InputField()
+    notes: str = dspy.InputField(default="")
+    answer: str = dspy.OutputField()
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """Holds no task: `check` reveals of the answer key what the feedback level allows, and `ask` a yes or a no."""
+
+    domain: str
+    language: str
+    """What to write, in words."""
+    fence: str
+    """The tag of a Markdown fence in that language."""
+    _check: Callable[[str, int], Feedback] = field(repr=False)
+    _corpus: Callable[[], Corpus] = field(repr=False)
+    _activity: Activity = field(repr=False)
+    _dialogue: Dialogue = field(repr=False, default_factory=Dialogue)
+    wording: Wording = field(repr=False, default=SHARED)
+    """The domain's words for what strategies say alike."""
+
+    def check(self, answer: str, tokens: int = FEEDBACK_TOKENS) -> Feedback:
+        """Judge an answer, and record it as a round. `tokens` is the budget of the feedback's diagnostics."""
+        return self._check(answer, tokens)
+
+    def ask(self, question: str | Question) -> Exchange:
+        """Put a yes/no question about the request. The strategy needs the attribute `asks = True`."""
+        return self._dialogue.ask(Question(text=question) if isinstance(question, str) else question)
+
+    @property
+    def dialogue(self) -> tuple[Exchange, ...]:
+        """The questions that have been answered so far."""
+        return tuple(self._dialogue.exchanges)
+
+    def draft(self, specification: Specification | None) -> None:
+        """Record what the strategy would build now, for the scores by round."""
+        self._dialogue.draft(specification)
+
+    def toolbox(self, tokens: int, server: McpServer | None = None, names: Sequence[str] = ()) -> Toolbox:
+        """The corpus's tools or a server's: those named, else all but `verify`. `tokens` is each result's budget."""
+        return self._activity.toolbox(tokens, server, names)
+
+    def notice(self, message: str) -> None:
+        """Report a departure from the method. It is kept in the record, and counted at the end of the run."""
+        self._activity.notices.append(message)
+
+    @property
+    def corpus(self) -> Corpus:
+        """The documentation and schemas that a model may read."""
+        return self._corpus()
+
+    @property
+    def demonstrations(self) -> list[dspy.Example]:
+        """Worked requests and answers in this language, which belong to no suite."""
+        return [
+            dspy.Example(request=request, answer=f"```{self.fence}\n{code}\n```").with_inputs("request")
+            for request, code in demonstrations_of(self.domain)
+        ]
+
+    @property
+    def mistakes(self) -> tuple[str, ...]:
+        """Warnings of what models often get wrong in this language, which speak of no task."""
+        return mistakes_of(self.domain)
+
+
+def attempt() -> Attempt:
+    """The attempt that the calling strategy is making."""
+    current: Attempt | None = dspy.settings.get("refine_attempt")
+    if current is None:
+        raise RuntimeError("refine.attempt() works only inside a strategy that refine is running")
+    return current
+
+
+@cache
+def demonstrations_of(domain: str) -> tuple[tuple[str, str], ...]:
+    """Returns pairs of a request and its answer. A file's first line is a comment that holds the request."""
+    texts = (file.read_text(encoding="utf-8") for file in sorted((CORPORA / "demonstrations" / domain).iterdir()))
+    parts = (text.partition("\n") for text in texts)
+    return tuple((request.removeprefix("# "), program.strip()) for request, _, program in parts)
+
+
+@cache
+def mistakes_of(domain: str) -> tuple[str, ...]:
+    """Returns the domain's warnings. Each paragraph of its file is one."""
+    text = (CORPORA / "mistakes" / f"{domain}.txt").read_text(encoding="utf-8")
+    return tuple(" ".join(part.split()) for part in text.split("\n\n"))

@@ -1,0 +1,102 @@
+"""A program as plain chat messages, for use without DSPy. The adapter that a run uses writes them."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn, cast
+
+import dspy
+from dspy.adapters.base import prompt_to_openai_messages
+
+from refine.core import domains
+from refine.core.console import notice
+from refine.core.domains import Domain
+from refine.core.keywords import checking_keywords
+from refine.core.spec import parse_spec
+from refine.models.adapter import PlainAdapter
+from refine.records.prompts import predictors
+from refine.strategy import loading
+from refine.strategy.attempt import Attempt
+from refine.strategy.saved import read
+
+Messages = list[dict[str, Any]]
+
+REQUEST = "{{request}}"
+
+
+@checking_keywords
+def export(program: str | Path, *, request: str = REQUEST, domain: str | None = None) -> dict[str, Messages]:
+    """Each predictor's messages, by its name. An input that the strategy would supply stands as `{{name}}`."""
+    spec = parse_spec(str(program))
+    saved = [read(file.path) for file in spec.saved()]
+    kind = domains.domain(domain or (saved[0].domain if saved else "terraform"))
+    target = next((each.target for each in saved if each.domain == kind.name), None)
+    messages, is_whole = chat_messages(loading.build(spec, kind.wording), kind, request, target)
+    if not is_whole:
+        notice(
+            "These messages are not the whole strategy. Its code also searches, checks or asks again, and may add "
+            "examples or a response format of its own. Your code must do that, and fill in each {{input}}."
+        )
+    if any(each.saw_answer_key for each in saved):
+        notice("This program saw the answer key of its training tasks, and its prompts may quote it.")
+    return messages
+
+
+def chat_messages(
+    program: dspy.Module, domain: Domain, request: str = REQUEST, target: str | None = None
+) -> tuple[dict[str, Messages], bool]:
+    """The messages, and whether sending them once is all that the program does. No `target` means the default one."""
+    calls, is_whole = _rehearse(program.deepcopy(), domain, request)
+    adapter, messages = PlainAdapter(domain.language, domain.fence, target or domain.target(None)), {}
+    for name, predictor in predictors(program).items():
+        blanks = {field: f"{{{{{field}}}}}" for field in predictor.signature.input_fields if field != "notes"}
+        given = calls.get(name, blanks | ({"request": request} if "request" in blanks else {}))
+        signature = dspy.ensure_signature(given.get("signature", predictor.signature))
+        defaults = {key: field.default for key, field in signature.input_fields.items() if not field.is_required()}
+        inputs = defaults | {key: given[key] for key in signature.input_fields if key in given}
+        prompt = adapter.format(signature, given.get("demos", predictor.demos), inputs)
+        messages[name] = prompt_to_openai_messages(prompt)
+    return messages, is_whole
+
+
+class _Stop(BaseException):
+    """No Exception, so that a strategy's own handlers let it through."""
+
+
+def _stop(*arguments: object) -> NoReturn:
+    raise _Stop
+
+
+class _Unequipped(Attempt):
+    def toolbox(self, *arguments: object, **settings: object) -> NoReturn:
+        raise _Stop
+
+    def ask(self, question: object) -> NoReturn:
+        raise _Stop
+
+    def notice(self, message: str) -> None:
+        raise _Stop
+
+
+def _rehearse(program: dspy.Module, domain: Domain, request: str) -> tuple[dict[str, Mapping[str, Any]], bool]:
+    """The first call, as the strategy's code makes it: `few-shot` hands over examples that its predictor lacks.
+
+    It goes as far as it can with no model, verifier, corpus or tool.
+    """
+    calls: dict[str, Mapping[str, Any]] = {}
+    reply = dspy.Prediction(answer="")
+
+    def record(name: str, /, **given: Any) -> dspy.Prediction:
+        if calls:
+            raise _Stop
+        calls[name] = given
+        return reply
+
+    for name, predictor in predictors(program).items():
+        predictor.forward = partial(record, name)
+    attempt = _Unequipped(domain.name, domain.language, domain.fence, _stop, _stop, cast(Any, None))
+    # Code that trips over the empty reply does something with it, which is all that is asked here.
+    with suppress(_Stop, Exception), dspy.context(refine_attempt=attempt):
+        return calls, program(request=request) is reply and not any("config" in given for given in calls.values())
+    return calls, False

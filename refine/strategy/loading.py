@@ -1,0 +1,79 @@
+"""From a specification such as `repair(few-shot, rounds=3)` to a DSPy module."""
+
+import inspect
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Any, get_type_hints
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from refine.core.errors import InputError, unknown
+from refine.core.prompt_texts import SHARED, Wording
+from refine.core.redaction import one_line
+from refine.core.spec import Spec, named_file
+from refine.core.strategy_files import SavedFile
+
+if TYPE_CHECKING:
+    import dspy
+
+LEFT_OUT = "..."
+"""Stands in a saved program for a setting that the user must give again."""
+
+
+class Untrusted(InputError):
+    """A specification that the user did not write names something that could run. The message says what."""
+
+
+def build(spec: Spec, wording: Wording = SHARED, *, trusted: bool = True) -> "dspy.Module":
+    """Settings are checked against the annotations of the strategy's constructor. A saved program keeps its words.
+
+    Unless `trusted`, it takes only installed strategies, and only settings that are numbers or truth values.
+    """
+    file = named_file(spec.name)
+    if file and not trusted:
+        raise Untrusted(f"the file {file}")
+    if isinstance(file, SavedFile):
+        from refine.strategy.saved import load
+
+        return load(spec, file.path, wording)
+    inner = [build(each, wording, trusted=trusted) for each in spec.inner]
+    try:
+        strategy = file.load() if file else _installed(spec.name)
+        program = strategy(*inner, **_settings(spec, strategy, trusted))
+        wrapped = {id(predictor) for each in inner for predictor in each.predictors()}
+        wording.apply(predictor for predictor in program.predictors() if id(predictor) not in wrapped)
+        return program
+    except InputError:
+        raise
+    except Exception as error:
+        problem = f"cannot load the strategy {spec}: {type(error).__name__}: {one_line(error)}"
+        raise (file.blame(error) if file else InputError(problem)) from None
+
+
+def _installed(name: str) -> "type[dspy.Module]":
+    known = entry_points(group="refine.strategies")
+    if name not in known.names:
+        raise unknown("strategy", name, known.names)
+    return known[name].load()
+
+
+def _settings(spec: Spec, strategy: "type[dspy.Module]", trusted: bool) -> dict[str, Any]:
+    parameters = list(inspect.signature(strategy.__init__).parameters.values())[1:]
+    wraps = [each for each in parameters if each.kind is each.POSITIONAL_ONLY]
+    takes = {each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
+    if len(spec.inner) > len(wraps):
+        raise InputError(f"{spec}: {spec.name} wraps {len(wraps) or 'no'} other strategy")
+    hints = get_type_hints(strategy.__init__, include_extras=True)
+    settings = {}
+    for key, value in spec.settings:
+        if key not in takes:
+            raise unknown(f"{spec.name} setting", key, takes) if takes else InputError(f"{spec.name} has no settings")
+        default = takes[key].default
+        kind = hints.get(key, type(default) if isinstance(default, int | float) else Any)
+        try:
+            settings[key] = TypeAdapter(kind, config=ConfigDict(arbitrary_types_allowed=True)).validate_python(value)
+        except ValidationError as error:
+            if trusted or value != LEFT_OUT:
+                raise InputError(f"{spec}: {key}: {error.errors()[0]['msg']}") from None
+        if not trusted and not isinstance(settings.get(key), int | float):
+            raise Untrusted(f"the setting {key} of {spec.name}")
+    return settings

@@ -1,0 +1,46 @@
+"""The MCP servers of a run. Each starts when an attempt first asks for it, and all attempts share it."""
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from refine.core.corpus import Corpus
+from refine.core.domains import Domain, Verifier
+from refine.core.errors import SystemFault
+from refine.core.tools import Tool
+from refine.strategy.mcp.address import McpServer
+
+if TYPE_CHECKING:
+    from refine.strategy.mcp.client import Connection
+
+
+class Servers:
+    def __init__(self, domain: Domain, verifier: Verifier, corpus: Callable[[], Corpus]) -> None:
+        self._domain, self._verifier, self._corpus = domain, verifier, corpus
+        self._connections: dict[McpServer, Connection] = {}
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def tools(self, server: McpServer) -> list[Tool]:
+        """Any thread may call it. Raises InputError for a wrong address, and SystemFault for a broken server."""
+        from refine.strategy.mcp.client import Connection
+        from refine.strategy.mcp.server import build_server
+
+        # Outside the lock, which `close` must not wait for. A fault in the user's documentation stops the run here.
+        corpus = None if server.address else self._corpus()
+        if corpus:
+            corpus.prepare()
+        with self._lock:
+            if self._closed:
+                raise SystemFault("the run has stopped")
+            if server not in self._connections:
+                own = build_server(self._domain, self._verifier, corpus, "build") if corpus else None
+                self._connections[server] = Connection(server, own)
+        return self._connections[server].tools()
+
+    def close(self) -> None:
+        with self._lock, ExitStack() as closing:
+            self._closed = True
+            for connection in self._connections.values():
+                closing.callback(connection.close)

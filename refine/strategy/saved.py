@@ -1,0 +1,140 @@
+"""A saved program: the prompts that an optimizer found, and where they came from. Loading one runs none of it."""
+
+import json
+import shlex
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from refine.core.console import notice
+from refine.core.durable import replace_text
+from refine.core.errors import InputError
+from refine.core.feedback import FeedbackLevel
+from refine.core.files import read_text
+from refine.core.prompt_texts import Wording
+from refine.core.redaction import one_line
+from refine.core.spec import Spec, parse_spec
+from refine.core.strategy_files import SAVED_BYTES, SavedFile
+from refine.core.values import Value, parse_stored
+from refine.records.prompts import Prompt, install, prompts_of
+from refine.strategy import loading
+
+if TYPE_CHECKING:
+    import dspy
+
+
+class Estimate(Value):
+    """How the program did on tasks that it never saw. With folds, how the folds' programs did."""
+
+    folds: int | None = None
+    """None for one test split."""
+    tasks: int
+    rate: float
+    ci: tuple[float, float]
+    seed_rate: float
+    p: float
+
+
+class Provenance(Value):
+    strategy: str
+    optimizer: str
+    model: str
+    reflection_model: str | None = None
+    corpus: str | None = None
+    """The digest of the corpus, where the user added to it."""
+    suite: str
+    domain: str = "terraform"
+    level: int | None = None
+    target: str | None = None
+    """What its prompts said of the tools, after the instructions."""
+    saw_answer_key: bool
+    feedback: FeedbackLevel
+    estimate: Estimate | None = None
+    trained_on: dict[str, str]
+    """The requests of the training and validation tasks, by id: their duplicates are found by them in any suite."""
+
+
+class Saved(Provenance):
+    format: Literal[1]
+    predictors: dict[str, Prompt]
+
+
+def save(path: Path, program: "dspy.Module", provenance: Provenance) -> None:
+    """The file stands alone: a saved program that was the seed is folded in, with all that it had seen."""
+    spec, trained_on = parse_spec(provenance.strategy), dict(provenance.trained_on)
+    seeds = [read(file.path) for file in spec.saved()]
+    for seed in seeds:
+        for task, request in seed.trained_on.items():
+            while trained_on.setdefault(task, request) != request:
+                task = f"{seed.suite}/{task}"
+    content = provenance.model_dump() | {
+        "strategy": _portable(spec).short(),
+        "trained_on": trained_on,
+        "saw_answer_key": any(each.saw_answer_key or each.feedback == "policy" for each in (provenance, *seeds)),
+    }
+    saved = Saved.model_validate({"format": 1, "predictors": prompts_of(program), **content}).model_dump(mode="json")
+    _set_aside_if_edited(path, saved["predictors"])
+    replace_text(path, json.dumps({"format": 1} | saved, indent=2, ensure_ascii=False) + "\n")
+
+
+def _set_aside_if_edited(path: Path, predictors: object) -> None:
+    """A resume finds the same prompts again, so other prompts in the file are the user's work."""
+    with suppress(InputError):
+        if not path.exists() or read(path).model_dump(mode="json")["predictors"] == predictors:
+            return
+    kept = next(name for n in count(1) if not (name := path.with_suffix(f".edited-{n}.json")).exists())
+    path.rename(kept)
+    notice(f"{path} had been edited. Your version is now {kept}.")
+
+
+def read(path: Path) -> Saved:
+    text = read_text(path, SAVED_BYTES)
+    if '"format"' not in text:
+        raise InputError(f"{path} is not a program that `refine optimize` saved")
+    try:
+        return parse_stored(Saved, text.encode(), str(path))
+    except InputError as error:
+        raise InputError(one_line(error)) from None
+
+
+def load(spec: Spec, path: Path, wording: Wording) -> "dspy.Module":
+    """`tuned.json` builds the installed strategy that it names. `tuned.json(my.py)` builds the one that is given."""
+    if spec.settings or spec.inner[1:]:
+        raise InputError(f"{spec}: a saved program takes no settings; give its strategy, as in FILE(rag(tokens=400))")
+    saved = read(path)
+    program = loading.build(spec.inner[0], wording) if spec.inner else _named(saved, spec, path, wording)
+    try:
+        install(saved.predictors, program)
+    except ValueError as error:
+        raise InputError(one_line(f"{path} does not fit {(*spec.inner, saved.strategy)[0]}: {error}")) from None
+    return program
+
+
+def _named(saved: Saved, spec: Spec, path: Path, wording: Wording) -> "dspy.Module":
+    try:
+        return loading.build(parse_spec(saved.strategy), wording, trusted=False)
+    except loading.Untrusted as error:
+        advice = f"To use it, give the strategy yourself: {shlex.quote(f'{spec}({saved.strategy})')}"
+        raise InputError(one_line(f"{path} needs {error}, which a saved program may not supply. {advice}")) from None
+    except InputError as error:
+        raise InputError(one_line(f"{path}: {error}")) from None
+
+
+def _portable(spec: Spec) -> Spec:
+    """A setting that is text may be a command, a path or a key. It would never be used, so it is not kept."""
+    if file := SavedFile.named(spec.name):
+        return _portable(spec.inner[0]) if spec.inner else parse_spec(read(file.path).strategy)
+    settings = tuple((key, value if _is_plain(value) else loading.LEFT_OUT) for key, value in spec.settings)
+    return replace(spec, inner=tuple(map(_portable, spec.inner)), settings=settings)
+
+
+def _is_plain(value: str) -> bool:
+    try:
+        TypeAdapter(float | bool).validate_python(value)
+    except ValidationError:
+        return False
+    return True
