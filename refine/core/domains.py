@@ -1,12 +1,13 @@
 """Verifiers turn a task and an answer into a verdict. They know no model, no strategy and no MLflow."""
 
-import importlib
+import functools
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 from typing import Any, Protocol
 
-from refine.core.errors import unknown
+from refine.core.errors import InputError, unknown
 from refine.core.findings import Finding
 from refine.core.prompt_texts import SHARED, Wording
 from refine.core.settings import VerifierSettings
@@ -46,6 +47,10 @@ class Domain:
     """The stages that judge by the answer key."""
     open: Callable[[Suite, VerifierSettings], Verifier]
     """Installs what is missing and checks the set-up; raises InputError or SystemFault."""
+    is_default: bool = False
+    """Whether it is used when nothing names a domain."""
+    owns: Callable[[Path], bool] = lambda path: False
+    """Says whether a user's file or folder holds an answer of this domain, by the names of its files."""
     target: Callable[[Mapping[str, str] | None], str] = lambda pins: ""
     """What every prompt says of the tools and hosts that judge an answer, given a verifier's pins or the default's."""
     settings: frozenset[str] = frozenset()
@@ -98,34 +103,43 @@ class Domain:
         return outcome == "pass" or (stage in self.from_key_on and stage not in self.hidden_stages)
 
 
-_DOMAINS = {
-    "terraform": "refine.domains.terraform",
-    "ansible": "refine.domains.ansible",
-    "ops": "refine.domains.ops",
-}
+@functools.cache
+def _installed() -> EntryPoints:
+    return entry_points(group="refine.domains")
 
 
 def domain(name: str) -> Domain:
-    if name not in _DOMAINS:
-        raise unknown("domain", name, _DOMAINS)
-    found: Domain = importlib.import_module(_DOMAINS[name]).DOMAIN
+    """Return the installed domain of that name. Raises InputError if there is none."""
+    if name not in _installed().names:
+        raise unknown("domain", name, _installed().names)
+    found: Domain = _installed()[name].load()
     return found
 
 
+def all_domains() -> list[Domain]:
+    """Return the installed domains: the default first, then the others by name."""
+    return sorted(map(domain, _installed().names), key=lambda each: (not each.is_default, each.name))
+
+
+def default_domain() -> Domain:
+    """Return the domain that is used when nothing names one."""
+    for each in all_domains():
+        if each.is_default:
+            return each
+    raise InputError("no default domain is installed; install refine again")
+
+
 def domain_with(stages: Collection[str]) -> Domain | None:
-    """The first that has all these stages."""
-    return next((each for each in map(domain, _DOMAINS) if set(stages) <= set(each.stages)), None)
+    """Return the first domain that has all these stages."""
+    return next((each for each in all_domains() if set(stages) <= set(each.stages)), None)
 
 
 def rule_at(stage: str | None) -> str:
-    """What the answer key of a stage is made of: a rule, or an assertion."""
+    """Return the word for one part of a stage's answer key, such as "rule" or "assertion"."""
     found = domain_with([stage]) if stage else None
     return (found.wording if found else SHARED).rule
 
 
 def domain_at(path: Path) -> str:
-    """The domain of a user's answer, by the names of its files."""
-    if not path.is_dir():
-        return "ansible" if path.suffix.lower() in (".yml", ".yaml") else "terraform"
-    has_playbook = any((path / name).is_file() for name in ("playbook.yml", "playbook.yaml"))
-    return "ansible" if has_playbook and not any([*path.glob("*.tf"), *path.glob("*.tf.json")]) else "terraform"
+    """Return the name of the first domain that claims a user's file or folder, or else of the default."""
+    return next((each for each in all_domains() if each.owns(path)), default_domain()).name

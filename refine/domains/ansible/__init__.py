@@ -25,6 +25,12 @@ def _open(suite: Suite, settings: VerifierSettings) -> Verifier:
     return AnsibleVerifier(settings)
 
 
+def _owns(path: Path) -> bool:
+    if path.is_dir():
+        return any((path / name).is_file() for name in ("playbook.yml", "playbook.yaml"))
+    return path.suffix.lower() in (".yml", ".yaml")
+
+
 def _target(pins: Mapping[str, str] | None) -> str:
     """We don't know what system a root of the user's own holds, so nothing is said of it."""
     pins = pins or {"ansible-core": "2.19"}
@@ -71,6 +77,7 @@ DOMAIN = Domain(
     hidden_stages=("assert",),
     last_is_optional=True,
     open=_open,
+    owns=_owns,
     target=_target,
     settings=frozenset({"roots", "time_limit", "memory_limit"}),
     wording=Wording(valid="runs", key="test", rule="assertion"),

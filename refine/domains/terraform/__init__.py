@@ -20,6 +20,11 @@ def _open(suite: Suite, settings: VerifierSettings) -> Verifier:
     return TerraformVerifier(suite, settings)
 
 
+def _owns(path: Path) -> bool:
+    files = [*path.glob("*.tf"), *path.glob("*.tf.json")] if path.is_dir() else [path]
+    return any(file.name.endswith((".tf", ".tf.json")) for file in files)
+
+
 def _target(pins: Mapping[str, str] | None) -> str:
     if pins is None:
         from refine.domains.terraform.toolchain import toolchain
@@ -73,6 +78,8 @@ DOMAIN = Domain(
     stages=("extract", "validate", "plan", "opa"),
     hidden_stages=("opa",),
     open=_open,
+    is_default=True,
+    owns=_owns,
     target=_target,
     settings=OF_A_DOMAIN - {"roots"},
     read_answer=_read_answer,
