@@ -78,7 +78,7 @@ def test_a_resume_knows_the_file_by_any_path_and_notices_a_change(run, model, tm
 
 
 def test_the_manuals_example_runs(run, tmp_path):
-    page = (Path(__file__).parents[2] / "docs/own-strategy.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/strategies/own-strategy.md").read_text()
     (tmp_path / "my.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     assert run(strategies=[tmp_path / "my.py"]).arms[0].passed == 1
 

@@ -52,7 +52,7 @@ def test_a_file_from_windows_is_the_same_task(tmp_path):
 
 
 def test_the_example_of_the_docs_is_a_task(tmp_path):
-    page = (Path(__file__).parents[3] / "docs/ansible-tasks.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/ansible/tasks.md").read_text()
     (task,) = load_suite(write(tmp_path, "t.yaml", re.search(r"```yaml\n(.*?)```", page, re.S)[1])).tasks
     assert len(Scenario.of(task).assertions) == 2
 
