@@ -3,7 +3,7 @@
 import dspy
 
 import refine
-from refine.core.prompt_texts import SHARED
+from refine.strategy.toolkit import SHARED
 
 
 class ChainOfThought(dspy.Module):

@@ -4,7 +4,7 @@ import dspy
 from pydantic import PositiveInt
 
 import refine
-from refine.core.prompt_texts import SHARED
+from refine.strategy.toolkit import SHARED
 
 # The documentation comes first, so that the request is the last thing that the model reads.
 WriteFromDocumentation = refine.Write.prepend("documentation", dspy.InputField(default=""), str).with_instructions(

@@ -7,8 +7,8 @@ import dspy
 from pydantic import PositiveInt
 
 import refine
-from refine.core.prompt_texts import SHARED
 from refine.programs.rag import WriteFromDocumentation
+from refine.strategy.toolkit import SHARED
 
 
 class Act(dspy.Signature):

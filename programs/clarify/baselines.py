@@ -7,10 +7,9 @@ import dspy
 from pydantic import PositiveInt
 
 import refine
-from refine.core.dialogue import Question, is_repeat
-from refine.programs.clarify.candidates import shown
-from refine.programs.clarify.drafting import Draft, briefing, drafts, sampling, transcript
+from refine.programs.clarify.drafting import Draft, briefing, drafts, sampling, shown, transcript
 from refine.programs.direct import Direct
+from refine.strategy.toolkit import Question, embed, is_repeat
 
 _LONGEST = 500
 
@@ -82,8 +81,6 @@ class AskConsistently(AskFreely):
         return self.choose(request, proposals) if len(set(proposals)) > 1 else next(iter(proposals), None)
 
     def choose(self, request: str, proposals: Sequence[str]) -> str:
-        from refine.retrieval.embedding import embed
-
         vectors = embed(proposals)
         return proposals[int((vectors @ vectors.sum(axis=0)).round(5).argmax())]
 

@@ -1,16 +1,27 @@
-"""What the strategies that ask have in common: drafting specifications, and handing the outcome to another strategy."""
+"""What the strategies that ask have in common: drafting specifications, and handing the outcome to another strategy.
 
+The types and arguments of each draft are checked against the provider's schema.
+"""
+
+import json
+import re
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 import dspy
+from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 import refine
-from refine.core.specification import Specification
-from refine.programs.clarify.candidates import FORMAT, Malformed, read_candidate, schema_over, shown
-from refine.programs.schema.json_schema import response_format
+from refine.programs.schema.fields import Schema, closed, response_format
+from refine.strategy.toolkit import ProviderSchema, Resource, Specification, flattened, provider_schema, read_terraform
 
-_WARM = 0.8
-_OFFERED = 6
+_FORMAT = (
+    'Reply in JSON: {"resources": [{"type": "aws_...", "name": "...", "attributes": {"argument": "value"}, '
+    '"refers_to": ["the names of other resources"]}]}. A data source\'s type starts with "data.".'
+)
+_MAX_RESOURCES, _MAX_REPLY = 100, 200_000
+_TEMPERATURE = 0.8
+_TYPES_OFFERED = 6
 
 
 class Draft(dspy.Signature):
@@ -22,7 +33,7 @@ class Draft(dspy.Signature):
     notes: str = dspy.InputField(default="")
     answers: str = dspy.InputField(default="")
     other_readings: str = dspy.InputField(default="")
-    specification: str = dspy.OutputField(desc=FORMAT)
+    specification: str = dspy.OutputField(desc=_FORMAT)
 
 
 def transcript() -> str:
@@ -33,20 +44,19 @@ def sampling() -> AbstractContextManager[object]:
     """Several draws at temperature 0 would be one."""
     if dspy.settings.lm.kwargs.get("temperature") != 0:
         return nullcontext()
-    refine.attempt().notice(f"the temperature is 0, so candidates are drawn at {_WARM}")
-    warmer: AbstractContextManager[object] = dspy.context(lm=dspy.settings.lm.copy(temperature=_WARM))
+    refine.attempt().notice(f"the temperature is 0, so candidates are drawn at {_TEMPERATURE}")
+    warmer: AbstractContextManager[object] = dspy.context(lm=dspy.settings.lm.copy(temperature=_TEMPERATURE))
     return warmer
 
 
 def drafts(draft: dspy.Predict, request: str, notes: str, count: int, *, guided: bool) -> list[Specification]:
     """A malformed one is dropped, and noted."""
     attempt, found = refine.attempt(), list[Specification]()
-    if (provider := getattr(attempt.corpus, "provider", None)) is None:
-        raise refine.InputError(f"asking about a request needs a provider's schema, and {attempt.domain} has none")
+    provider = provider_schema("asking about a request")
     config = {}
     if guided:
         types = [kind for kind in attempt.corpus.types(request) if kind in provider.types()]
-        config = response_format(schema_over(types[:_OFFERED] or sorted(provider.types())[:_OFFERED]))
+        config = response_format(schema_over(types[:_TYPES_OFFERED] or sorted(provider.types())[:_TYPES_OFFERED]))
     with sampling() if count > 1 else nullcontext():
         for _ in range(count):
             others = dict.fromkeys(", ".join(sorted(each.type for each in old.resources)) for old in found)
@@ -66,3 +76,96 @@ def briefing(notes: str, specification: Specification | None) -> str:
         refine.attempt().notice("no candidate could be used, so the program was written with no specification")
     plan = f"Build this, and add what it needs to be valid:\n{shown(specification)}" if specification else ""
     return "\n\n".join(filter(None, (answers, plan, notes)))
+
+
+class Malformed(Exception):
+    """The message is a reason that many candidates may share."""
+
+
+class _Entry(BaseModel):
+    type: str
+    name: str
+    attributes: dict[str, JsonValue] | None = None
+    refers_to: list[str] | None = None
+
+
+class _Reply(BaseModel):
+    resources: list[_Entry] = Field(min_length=1, max_length=_MAX_RESOURCES)
+
+
+def read_candidate(reply: str, provider: ProviderSchema, notice: Callable[[str], None]) -> Specification:
+    """Of JSON anywhere in the reply, or else of a program: small models often write one anyway."""
+    if len(reply) > _MAX_REPLY:
+        raise Malformed("it was far too long")
+    found = _from_json(reply) or read_terraform(reply)
+    if found is None or not found.resources:
+        raise Malformed("it held no specification")
+    return found.model_copy(update={"resources": tuple(_checked(each, provider, notice) for each in found.resources)})
+
+
+def shown(specification: Specification) -> str:
+    resources = specification.resources
+    entries = (
+        {
+            **resource.model_dump(exclude_defaults=True, exclude={"derived"}),
+            "refers_to": [f"{resources[b].type}.{resources[b].name}" for a, b in specification.edges if a == index],
+        }
+        for index, resource in enumerate(resources)
+    )
+    return "\n".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
+
+
+def schema_over(types: Sequence[str]) -> Schema:
+    """For a model too small to keep to the format. It says nothing of attributes."""
+    name = {"type": "string", "pattern": "^[a-z][a-z0-9_]{0,23}$"}
+    links = {"type": "array", "items": name, "maxItems": 2}
+    entry = closed({"type": {"type": "string", "enum": list(types)}, "name": name, "refers_to": links})
+    return closed({"resources": {"type": "array", "items": entry, "minItems": 1, "maxItems": 4}})
+
+
+def _from_json(text: str) -> Specification | None:
+    for start in list(re.finditer(r'\{\s*"', text))[:20]:
+        try:
+            document = json.JSONDecoder(strict=False).raw_decode(text, start.start())[0]
+            return _linked(_Reply.model_validate(document).resources)
+        except (ValueError, ValidationError, RecursionError):
+            continue
+    return None
+
+
+def _linked(entries: Sequence[_Entry]) -> Specification:
+    addresses = [f"{entry.type}.{entry.name}" for entry in entries]
+
+    def meant(name: str) -> list[int]:
+        """By address, with or without an attribute after it; else by a name that may be shared."""
+        bare = name.removeprefix("${").removesuffix("}")
+        exact = [at for at, address in enumerate(addresses) if f"{bare}.".startswith(f"{address}.")]
+        return exact or [at for at, entry in enumerate(entries) if entry.name == bare]
+
+    resources, edges = [], set()
+    for index, entry in enumerate(entries):
+        attributes, derived = {}, {}
+        for key, value in flattened(entry.attributes or {}).items():
+            targets = {at for word in re.findall(r"[\w.-]+\.[\w-]+", value) for at in meant(word)}
+            edges |= {(index, at) for at in targets}
+            if targets:
+                derived[key] = ""
+            else:
+                attributes[key] = value
+        for name in entry.refers_to or ():
+            edges |= {(index, at) for at in [at for at in meant(name) if at != index][:1]}
+        resources.append(Resource(type=entry.type, name=entry.name, attributes=attributes, derived=derived))
+    return Specification(resources=tuple(resources), edges=tuple(sorted((a, b) for a, b in edges if a != b)))
+
+
+def _checked(resource: Resource, provider: ProviderSchema, notice: Callable[[str], None]) -> Resource:
+    name = resource.type.removeprefix("data.")
+    if re.fullmatch(r"(archive|cloudinit|local|null|random|template|time|tls)_\w+", name):
+        return resource  # We hold no schema of the small providers.
+    if not (body := provider.body(name, "resource" if name == resource.type else "data")):
+        raise Malformed("it named a type that the provider lacks")
+    known = body.attributes.keys() | body.block_types.keys()
+    kept = {key: value for key, value in resource.attributes.items() if key.partition(".")[0] in known}
+    if len(kept) < len(resource.attributes):
+        notice("a candidate set an argument that its type lacks, which was left out")
+    return resource.model_copy(update={"attributes": kept})

@@ -1,13 +1,93 @@
-"""The method of Ambig-IaC (arXiv 2604.02382): ask where the candidates disagree most, and drop what is ruled out."""
+"""The method of Ambig-IaC (arXiv 2604.02382): ask where the candidates disagree most, and drop what is ruled out.
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Protocol
+A candidate is one reading of the request. No model is called here: questions are worded by rule, so a question cannot
+drift from the claim that its answer decides.
+"""
 
-from refine.core.claims import AXES, Claim
-from refine.core.dialogue import Exchange, Question
-from refine.core.specification import Specification
-from refine.programs.clarify.pool import Pool
-from refine.programs.clarify.wording import question_about
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from math import log2
+from typing import NamedTuple, Protocol
+
+from refine.strategy.toolkit import AXES, Claim, Exchange, Question, Specification, claims_of, facts_of, identity
+
+
+class _Member(NamedTuple):
+    specification: Specification
+    claims: frozenset[Claim]
+    facts: frozenset[Claim]
+
+
+class Pool:
+    """Candidates that differ only in names are one, which weighs as much as all of them."""
+
+    def __init__(self) -> None:
+        self._members: dict[str, _Member] = {}
+        self._weights: Counter[str] = Counter()
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def add(self, candidates: Iterable[Specification]) -> None:
+        for candidate in candidates:
+            key = identity(candidate)
+            self._members.setdefault(key, _Member(candidate, claims_of(candidate), facts_of(candidate)))
+            self._weights[key] += 1
+
+    def prune(self, exchanges: Sequence[Exchange]) -> int:
+        """Drops what the answers rule out, and counts it."""
+        ruled_out = [key for key, member in self._members.items() if _contradictions(member.facts, exchanges)]
+        for key in ruled_out:
+            del self._members[key], self._weights[key]
+        return len(ruled_out)
+
+    def disagreements(self, exchanges: Sequence[Exchange]) -> dict[Claim, float]:
+        """Each claim that some hold and some don't, with its entropy in bits, unless it is of no interest."""
+        asked = {each.claim for each in exchanges}
+        ignored = [each.claim for each in exchanges if each.claim and each.answer == "any"]
+        total = self._weights.total()
+        return {
+            claim: _entropy(min(weight, total - weight) / total)
+            for claim, weight in sorted(self._support().items())
+            if weight < total and claim not in asked and not any(_is_about(claim, each) for each in ignored)
+        }
+
+    def leader(self, exchanges: Sequence[Exchange] = ()) -> Specification | None:
+        """The most often drawn of those that fit the answers best. Of equals, the one that is most like the rest."""
+        support, total = self._support(), self._weights.total()
+
+        def merit(key: str) -> tuple[int, int, int]:
+            facts = self._members[key].facts
+            likeness = sum(2 * support[claim] - total for claim in facts & support.keys())
+            return -_contradictions(facts, exchanges), self._weights[key], likeness
+
+        return self._members[max(self._members, key=merit)].specification if self._members else None
+
+    def _support(self) -> Counter[Claim]:
+        """Of each claim that any candidate makes, the weight of those that it is true of."""
+        made = {claim for member in self._members.values() for claim in member.claims}
+        support: Counter[Claim] = Counter()
+        for key, member in self._members.items():
+            support.update(dict.fromkeys(member.facts & made, self._weights[key]))
+        return support
+
+
+def _contradictions(facts: frozenset[Claim], exchanges: Sequence[Exchange]) -> int:
+    decided = (each for each in exchanges if each.claim and each.answer in ("yes", "no"))
+    return sum((each.claim in facts) != (each.answer == "yes") for each in decided)
+
+
+def _is_about(claim: Claim, subject: Claim) -> bool:
+    """Someone who does not care about a resource does not care about its links or its attributes."""
+    if subject.axis == "resources":
+        return subject.type in (claim.type, claim.other) and (subject.least == 1 or claim.least >= subject.least)
+    return (claim.axis, claim.type, claim.other) == (subject.axis, subject.type, subject.other)
+
+
+def _entropy(share: float) -> float:
+    return -share * log2(share) - (1 - share) * log2(1 - share)
+
 
 Choose = Callable[[Mapping[Claim, float], Sequence[Exchange]], Claim]
 
@@ -56,3 +136,44 @@ def interview(
         claim = choose(disagreements, exchanges)
         question = Question(text=question_about(claim), claim=claim, entropy=disagreements[claim], candidates=len(pool))
         pool.prune([setting.ask(question)])
+
+
+_INITIALS = re.compile(r"[^aeiouy]{2,4}|ac[lm]|ami|api|ebs|ec[2rs]|efs|eip|eks|[ae]lb|iam|ip|nat|url|waf(v2)?|id|arn")
+
+
+def question_about(claim: Claim) -> str:
+    """Types follow in brackets, for someone who knows them."""
+    kind, types = _spoken(claim.type), claim.type
+    if claim.axis == "resources":
+        wish = _one(kind) if claim.least == 1 else f"at least {claim.least} {_many(kind)}"
+        text = f"Do you want to use {wish}" if claim.type.startswith("data.") else f"Do you want {wish}"
+    elif claim.axis == "topology":
+        other, types = _spoken(claim.other), f"{claim.type}, {claim.other}"
+        if claim.least == 1:
+            text = f"Should {_one(kind)} be connected directly to {_one(other)}"
+        else:
+            text = f"Should there be at least {claim.least} direct connections between {_many(kind)} and {_many(other)}"
+    else:
+        setting, types = _words(claim.other), f"{claim.type}.{claim.other}"
+        state = {"": "set at all", "true": "turned on", "false": "set to off"}.get(
+            claim.value, f'set to "{claim.value}"'
+        )
+        text = f"Should {_one(kind)} have its {setting} {state}"
+    return f"{text}? ({types})"
+
+
+def _spoken(kind: str) -> str:
+    words = _words(kind.removeprefix("data.").removeprefix("aws_"))
+    return f"looked-up {words}" if kind.startswith("data.") else words
+
+
+def _words(name: str) -> str:
+    return " ".join(word.upper() if _INITIALS.fullmatch(word) else word for word in re.split(r"[._]", name))
+
+
+def _one(noun: str) -> str:
+    return f"{'an' if re.match(r'[aeio]|[AEFHILMORSX]|N(?!AT)', noun) else 'a'} {noun}"
+
+
+def _many(noun: str) -> str:
+    return re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("s", "x", "ch")) else "s")

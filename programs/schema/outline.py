@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from refine.domains.terraform.schema import Body, ProviderSchema
-from refine.programs.schema.json_schema import Schema, closed
+from refine.programs.schema.fields import Schema, closed
+from refine.strategy.toolkit import Body, ProviderSchema
 
 MAX_RESOURCES = 40
 # OpenAI limits the characters of an enum that has more than 250 values.

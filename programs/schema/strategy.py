@@ -3,12 +3,12 @@
 import dspy
 
 import refine
-from refine.domains.terraform.schema import ProviderSchema
 from refine.programs.schema import demonstrations, hcl
-from refine.programs.schema.candidates import candidates
+from refine.programs.schema.fields import derive, describe, response_format
 from refine.programs.schema.form import form_for
-from refine.programs.schema.json_schema import derive, describe, response_format
 from refine.programs.schema.outline import Outline, Resource, outline_schema, read_outline, real_choices, region_named
+from refine.programs.schema.pruning import candidates
+from refine.strategy.toolkit import ProviderSchema, provider_schema
 
 
 class Pick(dspy.Signature):
@@ -44,10 +44,7 @@ class Schema(dspy.Module):
         self.prune = prune
 
     def forward(self, request: str, notes: str = "") -> dspy.Prediction:
-        attempt = refine.attempt()
-        provider = getattr(attempt.corpus, "provider", None) if attempt.domain == "terraform" else None
-        if provider is None:
-            raise refine.InputError(f"the strategy schema needs a provider's schema, and {attempt.domain} has none")
+        provider = provider_schema("the strategy schema")
         outline = (self._pick_few if self.prune else self._pick)(request, notes, provider)
         addresses = [resource.address for resource in outline.resources]
         blocks: list[str] = []
@@ -66,7 +63,7 @@ class Schema(dspy.Module):
                     config=response_format(derive(form.fields, bounded=self.prune)),
                 ).filled
             blocks.append(form.remark + hcl.resource_block(resource, form.fields, values, addresses))
-        return dspy.Prediction(answer=f"```{attempt.fence}\n{hcl.program(blocks, outline.region)}\n```")
+        return dspy.Prediction(answer=f"```{refine.attempt().fence}\n{hcl.program(blocks, outline.region)}\n```")
 
     def _pick(self, request: str, notes: str, provider: ProviderSchema) -> Outline:
         outline = read_outline(

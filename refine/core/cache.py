@@ -9,7 +9,6 @@ import hashlib
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +17,7 @@ import platformdirs
 from filelock import FileLock
 
 from refine.core.console import notice
+from refine.core.durable import replace_bytes
 from refine.core.errors import SystemFault
 
 
@@ -165,9 +165,8 @@ def _write_manifest(folder: Path, manifest: _Manifest) -> None:
 
 def write_if_possible(path: Path, text: str) -> None:
     """Replace a file in one step. It is for notes that only save time, so a full or read-only disk is no fault."""
-    with contextlib.suppress(OSError), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        (written := Path(scratch, path.name)).write_text(text)
-        written.replace(path)
+    with contextlib.suppress(OSError):
+        replace_bytes(path, text.encode())
 
 
 def _beside(folder: Path, suffix: str) -> Path:

@@ -7,14 +7,9 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from refine.core.errors import InputError
 from refine.core.strategy_files import SavedFile, StrategyFile
-
-if TYPE_CHECKING:
-    pass
-
 
 _PUNCTUATION = frozenset("(),=")
 _BARE = r"""[^(),=\s'"][^(),=\s]*"""

@@ -7,10 +7,10 @@ import dspy
 from dspy.adapters import Prompt
 from dspy.adapters.types.base_type import CUSTOM_TYPE_START_IDENTIFIER
 from dspy.adapters.utils import format_field_value
-from dspy.clients.call_result import response_text
 from dspy.lm15 import Message, Response
 
 from refine.models import structured
+from refine.models.reading import text_of
 from refine.models.sections import heading, markers_on_own_lines, split_sections
 
 Signature = type[dspy.Signature]
@@ -84,7 +84,7 @@ class PlainAdapter(dspy.ChatAdapter):
         if not _is_plain(original):
             return super()._call_postprocess(processed, original, responses)
         # DSPy raises on an empty reply, and on half a surrogate pair when a later round quotes it.
-        texts = ((response_text(response) or "").encode(errors="replace").decode() for response in responses)
+        texts = (text_of(response).encode(errors="replace").decode() for response in responses)
         return [self.parse(original, text) for text in texts]
 
 

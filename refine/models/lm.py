@@ -10,8 +10,8 @@ from dspy.lm15 import Config, Request
 from pydantic import ValidationError
 
 from refine.core.errors import InputError
+from refine.models.client import merged
 from refine.models.settings import ModelSettings
-from refine.models.wire import merged
 
 _SAMPLING = ("temperature", "max_tokens", "top_p", "stop", "reasoning_effort", "extra_body")
 

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import dspy
-from dspy.lm15 import Adaptation, Config, Request, Response, TextPart
+from dspy.lm15 import Adaptation, Config, Request, Response
 
 from refine.core.errors import InputError
 from refine.core.usage import Usage
-from refine.models import faults, routes, simpler_schema
+from refine.models import faults, reading, routes
+from refine.models import structured as simpler_schema
 from refine.models.client import Client, Clients
 from refine.models.lm import CallOptions
 from refine.models.settings import ModelSettings
-from refine.models.structured import schema_of
 
 # How servers spell each field of a request's config, and the option that sets it.
 _SETTINGS = {
@@ -79,7 +79,7 @@ class AdaptingClients(Clients):
                 self._changes |= asked
 
     def _possible_changes(self, request: Request, call: CallOptions) -> set[str]:
-        config, schema = request.config, schema_of(request) or {}
+        config, schema = request.config, simpler_schema.schema_of(request) or {}
         applies = {
             "temperature": config.temperature is not None and not call.user_temperature,
             "seed": config.seed is not None,
@@ -100,7 +100,7 @@ class AdaptingClients(Clients):
         if config.reasoning and config.reasoning.summary == "auto":
             # DSPy adds this, and OpenAI refuses it to an organization that it has not verified.
             config = replace(config, reasoning=replace(config.reasoning, summary=None))
-        if schema := schema_of(request):
+        if schema := simpler_schema.schema_of(request):
             if "each schema bound" in changes:
                 schema = simpler_schema.without_bounds(schema)
             if "each schema union" in changes:
@@ -138,12 +138,12 @@ def _restored(response: Response, request: Request, changes: set[str]) -> Respon
     """The response as the original request would have it."""
     if "each schema union" in changes:
         try:
-            value = simpler_schema.with_nulls(json.loads(response.text or "", strict=False), schema_of(request) or {})
+            value = simpler_schema.with_nulls(
+                json.loads(response.text or "", strict=False), simpler_schema.schema_of(request) or {}
+            )
         except (ValueError, RecursionError):
             pass  # A cut reply stays as it is, and fails as any other cut reply does.
         else:
-            others = tuple(part for part in response.message.parts if not isinstance(part, TextPart))
-            parts = (*others, TextPart(json.dumps(value, ensure_ascii=False)))
-            response = replace(response, message=replace(response.message, parts=parts))
+            response = reading.with_text(response, json.dumps(value, ensure_ascii=False))
     notes = (Adaptation(name, *_CHANGES[name][1:]) for name in sorted(changes))
     return replace(response, adaptations=(*response.adaptations, *notes))

@@ -20,10 +20,8 @@ from dspy.lm15 import (
 )
 
 from refine.core.errors import InputError
-from refine.models.client import Client
-from refine.models.engines import LiteLLM, NativeEngine
+from refine.models.client import Client, LiteLLM, NativeEngine, Transport
 from refine.models.settings import KEY_VARIABLE, ModelSettings
-from refine.models.wire import Wire
 
 Route = Callable[[], Client]
 
@@ -65,13 +63,13 @@ def route_to(settings: ModelSettings, timeout: float) -> Route:
         api_keys=dict.fromkeys(providers, key) if key else None,
         base_urls=dict.fromkeys(providers, address) if address else None,
     )
-    return lambda: Client(model, NativeEngine(config, _wire(timeout, any_server=False), chat=chat, priced=True))
+    return lambda: Client(model, NativeEngine(config, _transport(timeout, any_server=False), chat=chat, priced=True))
 
 
 def compatible(name: str, api_base: str, api_key: str, timeout: float) -> Route:
     # The vLLM route sends `max_tokens`, which every such server honours.
     model, config = f"hosted_vllm/{name}", _config(api_keys={"vllm": api_key}, base_urls={"vllm": api_base})
-    return lambda: Client(model, NativeEngine(config, _wire(timeout, any_server=True), chat=True, priced=False))
+    return lambda: Client(model, NativeEngine(config, _transport(timeout, any_server=True), chat=True, priced=False))
 
 
 def reply_limit(model: str) -> int | None:
@@ -110,9 +108,9 @@ def _config(**settings: Any) -> RouterConfig:
     return RouterConfig(providers=tuple(each.definition for each in registered_providers()), **settings)
 
 
-def _wire(timeout: float, *, any_server: bool) -> Wire:
+def _transport(timeout: float, *, any_server: bool) -> Transport:
     wait = timeout + _GRACE_SECONDS
-    return Wire(Timeouts(connect=_CONNECT_SECONDS, read=wait, write=wait), any_server=any_server)
+    return Transport(Timeouts(connect=_CONNECT_SECONDS, read=wait, write=wait), any_server=any_server)
 
 
 def _address_variable(model: str) -> str | None:

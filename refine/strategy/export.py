@@ -30,7 +30,8 @@ def export(program: str | Path, *, request: str = REQUEST, domain: str | None = 
     """Each predictor's messages, by its name. An input that the strategy would supply stands as `{{name}}`."""
     spec = parse_spec(str(program))
     saved = [read(file.path) for file in spec.saved()]
-    kind = domains.domain(domain or (saved[0].domain if saved else "terraform"))
+    name = domain or (saved[0].domain if saved else None)
+    kind = domains.default_domain() if name is None else domains.domain(name)
     target = next((each.target for each in saved if each.domain == kind.name), None)
     messages, is_whole = chat_messages(loading.build(spec, kind.wording), kind, request, target)
     if not is_whole:
@@ -47,7 +48,7 @@ def chat_messages(
     program: dspy.Module, domain: Domain, request: str = REQUEST, target: str | None = None
 ) -> tuple[dict[str, Messages], bool]:
     """The messages, and whether sending them once is all that the program does. No `target` means the default one."""
-    calls, is_whole = _rehearse(program.deepcopy(), domain, request)
+    calls, is_whole = _dry_run(program.deepcopy(), domain, request)
     adapter, messages = PlainAdapter(domain.language, domain.fence, target or domain.target(None)), {}
     for name, predictor in predictors(program).items():
         blanks = {field: f"{{{{{field}}}}}" for field in predictor.signature.input_fields if field != "notes"}
@@ -64,22 +65,15 @@ class _Stop(BaseException):
     """No Exception, so that a strategy's own handlers let it through."""
 
 
-def _stop(*arguments: object) -> NoReturn:
+def _stop(*arguments: object, **settings: object) -> NoReturn:
     raise _Stop
 
 
-class _Unequipped(Attempt):
-    def toolbox(self, *arguments: object, **settings: object) -> NoReturn:
-        raise _Stop
-
-    def ask(self, question: object) -> NoReturn:
-        raise _Stop
-
-    def notice(self, message: str) -> None:
-        raise _Stop
+class _DryAttempt(Attempt):
+    toolbox = ask = notice = _stop
 
 
-def _rehearse(program: dspy.Module, domain: Domain, request: str) -> tuple[dict[str, Mapping[str, Any]], bool]:
+def _dry_run(program: dspy.Module, domain: Domain, request: str) -> tuple[dict[str, Mapping[str, Any]], bool]:
     """The first call, as the strategy's code makes it: `few-shot` hands over examples that its predictor lacks.
 
     It goes as far as it can with no model, verifier, corpus or tool.
@@ -95,7 +89,7 @@ def _rehearse(program: dspy.Module, domain: Domain, request: str) -> tuple[dict[
 
     for name, predictor in predictors(program).items():
         predictor.forward = partial(record, name)
-    attempt = _Unequipped(domain.name, domain.language, domain.fence, _stop, _stop, cast(Any, None))
+    attempt = _DryAttempt(domain.name, domain.language, domain.fence, _stop, _stop, cast(Any, None))
     # Code that trips over the empty reply does something with it, which is all that is asked here.
     with suppress(_Stop, Exception), dspy.context(refine_attempt=attempt):
         return calls, program(request=request) is reply and not any("config" in given for given in calls.values())

@@ -11,13 +11,13 @@ from dataclasses import replace
 from typing import Any
 
 import dspy
-from dspy.clients.call_result import response_text
 from dspy.clients.lm15_boundary import history_messages
 from dspy.lm15 import Request, Response
-from dspy.utils.callback import BaseCallback
+from dspy.utils import BaseCallback
 from dspy.utils.callback_context import ACTIVE_CALL_ID
 
 from refine.core.redaction import one_line
+from refine.models.reading import text_of
 from refine.records.spans import Kind, Span
 
 
@@ -55,7 +55,7 @@ class Recorder(BaseCallback):
     def on_lm_end(self, call_id: str, outputs: Any, exception: BaseException | None = None) -> None:
         if isinstance(outputs, Response):
             # The shape of a chat completion, which MLflow shows as a conversation.
-            message = {"role": "assistant", "content": response_text(outputs) or ""}
+            message = {"role": "assistant", "content": text_of(outputs)}
             outputs = {"choices": [{"message": message, "finish_reason": outputs.finish_reason}]}
         self._end(call_id, outputs, exception)
 

@@ -13,15 +13,14 @@ from jsonschema import validate
 from pydantic import ValidationError
 
 from refine.core.errors import InputError, SystemFault
-from refine.models import simpler_schema
+from refine.models import structured
 from refine.models.adapter import PlainAdapter
 from refine.models.budget import Budget
 from refine.models.connection import connect
 from refine.models.meter import Meter
 from refine.models.routes import address_of
 from refine.models.settings import ModelSettings
-from refine.programs.schema.fields import Field
-from refine.programs.schema.json_schema import derive, response_format
+from refine.programs.schema.fields import Field, derive, response_format
 from refine.programs.schema.outline import outline_schema
 from refine.strategy.answering.respondents import Respondents
 from refine.strategy.recorder import Recorder
@@ -270,9 +269,9 @@ def test_any_reply_to_a_schema_without_unions_turns_into_a_reply_to_the_original
 
     for _ in range(40):
         schema = derive(tuple(field(name, 2) for name in ("properties", "anyOf", "minimum")))
-        simpler = simpler_schema.without_nulls(simpler_schema.without_bounds(schema))
-        assert simpler_schema.unions(simpler) == 0
-        validate(simpler_schema.with_nulls(instance(simpler, draw), schema), schema)
+        simpler = structured.without_nulls(structured.without_bounds(schema))
+        assert structured.unions(simpler) == 0
+        validate(structured.with_nulls(instance(simpler, draw), schema), schema)
 
 
 def test_an_echoed_key_is_removed_and_ordinary_words_stay(model, monkeypatch):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import refine
-from refine.strategy.answering.model import yes_or_no
+from refine.strategy.answering.respondents import yes_or_no
 from refine.strategy.saved import read
 from tests.command_line import refine_command
 from tests.lessons import is_reflection, write_lessons

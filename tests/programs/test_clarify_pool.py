@@ -11,9 +11,7 @@ from refine.core.claims import Claim, claims_of, identity
 from refine.core.dialogue import Exchange
 from refine.core.specification import Resource, Specification
 from refine.domains.terraform.specification import written
-from refine.programs.clarify.interview import by_entropy, round_robin
-from refine.programs.clarify.pool import Pool
-from refine.programs.clarify.wording import question_about
+from refine.programs.clarify.interview import Pool, by_entropy, question_about, round_robin
 
 
 def spec(types, edges=(), **attributes):

@@ -1,21 +1,211 @@
-"""Convert a safetensors model to Q8_0 GGUF, a tensor at a time, or refuse it."""
+"""Converts a safetensors model to Q8_0 GGUF, a tensor at a time, or refuses it.
 
+`Architecture` gives the tensors that a network's settings imply. `Vocabulary` carries over a byte-level BPE tokenizer
+and its chat template.
+"""
+
+import json
 import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any, Literal
 
 import gguf
 import numpy as np
 from gguf.utility import LocalTensor, SafetensorsLocal
-from pydantic import ValidationError
+from pydantic import ConfigDict, PositiveInt, ValidationError, model_validator
 from rich.progress import track
 
 from refine.core.console import console
 from refine.core.errors import InputError, SystemFault
+from refine.core.values import Value
 from refine.models.local import files, machine
-from refine.models.local.architecture import Architecture, Tensor
-from refine.models.local.vocabulary import Vocabulary
+
+
+class Tensor(Value):
+    source: str
+    target: str
+    shape: tuple[int, ...]
+    rotary_heads: int = 0  # Above 0 where the rows must be reordered, head by head.
+
+    @property
+    def kind(self) -> gguf.GGMLQuantizationType:
+        """Q8_0 packs rows in blocks of 32. Norms and biases are small, and stay exact."""
+        packs = len(self.shape) == 2 and self.shape[1] % 32 == 0
+        return gguf.GGMLQuantizationType.Q8_0 if packs else gguf.GGMLQuantizationType.F32
+
+    @property
+    def size(self) -> int:
+        block, block_bytes = gguf.GGML_QUANT_SIZES[self.kind]
+        return math.prod(self.shape) // block * block_bytes
+
+
+class Architecture(Value):
+    """config.json. Each Literal is a setting that would change the computation in a way that we don't carry over."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    model_type: Literal["llama", "qwen2"]
+    rope_scaling: Literal[None] = None
+    rope_type: Literal["default"] = "default"
+    rope_interleaved: Literal[False] = False
+    partial_rotary_factor: Literal[1] = 1
+    hidden_act: Literal["silu"] = "silu"
+    attention_bias: Literal[False] = False
+    mlp_bias: Literal[False] = False
+    use_sliding_window: Literal[False] = False
+    quantization_config: Literal[None] = None
+
+    vocab_size: PositiveInt
+    hidden_size: PositiveInt
+    intermediate_size: PositiveInt
+    num_hidden_layers: PositiveInt
+    num_attention_heads: PositiveInt
+    num_key_value_heads: PositiveInt | None = None
+    head_dim: PositiveInt | None = None
+    max_position_embeddings: PositiveInt
+    rms_norm_eps: float = 1e-6
+    rope_theta: float = 10_000
+    tie_word_embeddings: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flatten_rope(cls, config: Any) -> Any:
+        """Transformers 5 nests rope_theta and rope_type."""
+        nested = config.get("rope_parameters") if isinstance(config, dict) else None
+        return config | nested if isinstance(nested, dict) else config
+
+    @model_validator(mode="after")
+    def _require_plain_heads(self) -> "Architecture":
+        if self.head_dim not in (None, self.hidden_size / self.num_attention_heads):
+            raise ValueError(f"head_dim = {self.head_dim} is not supported")
+        return self
+
+    def describe(self, writer: gguf.GGUFWriter) -> None:
+        writer.add_context_length(self.max_position_embeddings)
+        writer.add_embedding_length(self.hidden_size)
+        writer.add_feed_forward_length(self.intermediate_size)
+        writer.add_block_count(self.num_hidden_layers)
+        writer.add_head_count(self.num_attention_heads)
+        writer.add_head_count_kv(self.num_key_value_heads or self.num_attention_heads)
+        writer.add_layer_norm_rms_eps(self.rms_norm_eps)
+        writer.add_rope_freq_base(self.rope_theta)
+
+    def tensors(self) -> list[Tensor]:
+        width, inner, heads = self.hidden_size, self.intermediate_size, self.num_attention_heads
+        shared = self.num_key_value_heads or heads
+        narrow = width // heads * shared
+        layer: list[tuple[str, str, tuple[int, ...]]] = [
+            ("input_layernorm.weight", "attn_norm.weight", (width,)),
+            ("self_attn.q_proj.weight", "attn_q.weight", (width, width)),
+            ("self_attn.k_proj.weight", "attn_k.weight", (narrow, width)),
+            ("self_attn.v_proj.weight", "attn_v.weight", (narrow, width)),
+            ("self_attn.o_proj.weight", "attn_output.weight", (width, width)),
+            ("post_attention_layernorm.weight", "ffn_norm.weight", (width,)),
+            ("mlp.gate_proj.weight", "ffn_gate.weight", (inner, width)),
+            ("mlp.up_proj.weight", "ffn_up.weight", (inner, width)),
+            ("mlp.down_proj.weight", "ffn_down.weight", (width, inner)),
+        ]
+        if self.model_type == "qwen2":
+            rows = {"q": width, "k": narrow, "v": narrow}
+            layer += [(f"self_attn.{x}_proj.bias", f"attn_{x}.bias", (n,)) for x, n in rows.items()]
+        rotary = {"attn_q.weight": heads, "attn_k.weight": shared} if self.model_type == "llama" else {}
+
+        tensors = [
+            Tensor(source="model.embed_tokens.weight", target="token_embd.weight", shape=(self.vocab_size, width)),
+            Tensor(source="model.norm.weight", target="output_norm.weight", shape=(width,)),
+        ]
+        if not self.tie_word_embeddings:
+            tensors.append(Tensor(source="lm_head.weight", target="output.weight", shape=(self.vocab_size, width)))
+        return tensors + [
+            Tensor(
+                source=f"model.layers.{n}.{source}",
+                target=f"blk.{n}.{target}",
+                shape=shape,
+                rotary_heads=rotary.get(target, 0),
+            )
+            for n in range(self.num_hidden_layers)
+            for source, target, shape in layer
+        ]
+
+
+_QWEN2_WORDS = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+# GGUF can't describe how text is split into words: it only names one of the ways that llama.cpp has built in.
+_SPLITTERS: dict[str, list[dict[str, Any]]] = {
+    "smollm": [
+        {"type": "Digits", "individual_digits": True},
+        {"type": "ByteLevel", "add_prefix_space": False, "use_regex": True},
+    ],
+    "qwen2": [
+        {"type": "Split", "pattern": {"Regex": _QWEN2_WORDS}, "behavior": "Isolated", "invert": False},
+        {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False},
+    ],
+}
+_BPE_VARIANTS = ("byte_fallback", "ignore_merges", "dropout", "continuing_subword_prefix", "end_of_word_suffix")
+
+
+class Vocabulary:
+    """Raises ValueError for a tokenizer that llama.cpp would apply differently."""
+
+    def __init__(self, folder: Path, size: int) -> None:
+        tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
+        self._splitter = _splitter(tokenizer)
+
+        # The embedding matrix is often padded beyond the last token.
+        self._tokens = [(f"[PAD{n}]", gguf.TokenType.UNUSED) for n in range(size)]
+        known = {n: (text, gguf.TokenType.NORMAL) for text, n in tokenizer["model"]["vocab"].items()}
+        for token in tokenizer["added_tokens"]:
+            if any(token.get(option) for option in ("lstrip", "rstrip", "single_word")):
+                raise ValueError(f"its token {token['content']!r} depends on the text around it")
+            kind = gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+            known[token["id"]] = (token["content"], kind)
+        if max(known) >= size:
+            raise ValueError("its tokenizer has more tokens than its vocab_size")
+        for n, entry in known.items():
+            self._tokens[n] = entry
+
+        self._special = gguf.SpecialVocab(folder, load_merges=True, n_vocab=size, special_token_types=("bos", "eos"))
+        # As in Transformers, the chat template alone places special tokens.
+        self._special.add_special_token = {"bos": False, "eos": False}
+        ends = self._special.special_token_ids
+        further = [n for n in _stop_tokens(folder) if n != ends.get("eos")]
+        if len(further) > 2:
+            raise ValueError("it has more stop tokens than GGUF can name")
+        ends.update(zip(("eot", "eom"), further, strict=False))
+
+    @property
+    def has_chat_template(self) -> bool:
+        return bool(self._special.chat_template)
+
+    def describe(self, writer: gguf.GGUFWriter) -> None:
+        writer.add_tokenizer_model("gpt2")
+        writer.add_tokenizer_pre(self._splitter)
+        writer.add_token_list([text for text, _ in self._tokens])
+        writer.add_token_types([kind for _, kind in self._tokens])
+        self._special.add_to_gguf(writer, quiet=True)
+
+
+def _splitter(tokenizer: dict[str, Any]) -> str:
+    model = tokenizer["model"]
+    plain_bpe = model.get("type") == "BPE" and not any(model.get(option) for option in _BPE_VARIANTS)
+    # llama.cpp skips NFC, which Qwen2 asks for. It changes only text with decomposed accents and the like.
+    if plain_bpe and tokenizer.get("normalizer") in (None, {"type": "NFC"}):
+        steps = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
+        steps = [{key: value for key, value in step.items() if key != "trim_offsets"} for step in steps]
+        for name, expected in _SPLITTERS.items():
+            if steps == expected:
+                return name
+    raise ValueError("its tokenizer is not the byte-level BPE of SmolLM2 or Qwen2")
+
+
+def _stop_tokens(folder: Path) -> list[int]:
+    file = folder / "generation_config.json"
+    ids = json.loads(file.read_bytes()).get("eos_token_id") if file.exists() else None
+    return [ids] if isinstance(ids, int) else ids or []
+
 
 _BYTES = {"BF16": 2, "F16": 2, "F32": 4}
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from refine.core.cache import built_once
+from refine.core.cache import built_once, file_hash
 from refine.core.errors import InputError
 from refine.core.values import Value
 from refine.models.local import files, machine
@@ -78,10 +78,7 @@ def _content_hash(paths: list[Path]) -> str:
     """Remembered while the files stay untouched, since reading gigabytes at every start is slow."""
 
     def compute(folder: Path) -> None:
-        digests = []
-        for path in paths:
-            with path.open("rb") as stream:
-                digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
+        digests = [file_hash(path) for path in paths]
         (folder / "sha256").write_text(digests[0] if len(digests) == 1 else _hash(" ".join(digests)))
 
     stamps = [(str(path), path.stat().st_size, path.stat().st_ctime_ns) for path in paths]

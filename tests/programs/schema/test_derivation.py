@@ -9,10 +9,9 @@ from jsonschema import Draft202012Validator
 
 from refine.core.task import Task
 from refine.domains.terraform.causes import cause_of
-from refine.programs.schema import bounds, hcl
-from refine.programs.schema.fields import Field, count, fields_of
-from refine.programs.schema.form import form_for
-from refine.programs.schema.json_schema import derive
+from refine.programs.schema import hcl
+from refine.programs.schema.fields import Field, count, derive, fields_of
+from refine.programs.schema.form import MAX_FIELDS, bounded, form_for
 from refine.programs.schema.outline import Outline, Resource
 
 # A fault of syntax would keep Terraform from looking at the arguments at all.
@@ -112,8 +111,8 @@ def depth(schema):
 
 def test_schemas_keep_within_the_limits_of_servers(warm_verifier):
     for kind in [*sample(warm_verifier, 4, 100), *UNUSUAL, "aws_wafv2_web_acl"]:
-        fields = bounds.bounded(fields_of(Resource(kind, "").body(warm_verifier.schema)), "")
-        assert count(fields) <= bounds.MAX_FIELDS, kind
+        fields = bounded(fields_of(Resource(kind, "").body(warm_verifier.schema)), "")
+        assert count(fields) <= MAX_FIELDS, kind
         assert not fields or depth(derive(fields)) <= 10, kind
 
 

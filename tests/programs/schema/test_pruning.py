@@ -1,9 +1,9 @@
 import pytest
 
-from refine.programs.schema.candidates import Candidates, candidates
+from refine.programs.schema.fields import describe
 from refine.programs.schema.form import form_for
-from refine.programs.schema.json_schema import describe
 from refine.programs.schema.outline import Outline, Resource
+from refine.programs.schema.pruning import Candidates, candidates
 
 
 @pytest.mark.parametrize(

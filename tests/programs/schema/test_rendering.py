@@ -4,8 +4,8 @@ import random
 from refine.core.task import Task
 from refine.domains.terraform.messages import Command
 from refine.programs.schema import hcl
-from refine.programs.schema.expressions import expression
 from refine.programs.schema.fields import fields_of
+from refine.programs.schema.hcl import expression
 from refine.programs.schema.outline import Resource
 
 POLICY = {

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from refine.core.tokens import clipped
 from refine.core.tools import ToolCall
-from refine.strategy.agents.calls import read_call
+from refine.strategy.agents.toolbox import read_call
 
 NAMES = ("search", "get-docs", "finish")
 QUICK = settings(derandomize=True, deadline=None, max_examples=150)
