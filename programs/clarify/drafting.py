@@ -41,7 +41,7 @@ def transcript() -> str:
 
 
 def sampling() -> AbstractContextManager[object]:
-    """Several draws at temperature 0 would be one."""
+    """Return a context in which the model samples, since several draws at temperature 0 would all be the same."""
     if dspy.settings.lm.kwargs.get("temperature") != 0:
         return nullcontext()
     refine.attempt().notice(f"the temperature is 0, so candidates are drawn at {_TEMPERATURE}")
@@ -50,7 +50,7 @@ def sampling() -> AbstractContextManager[object]:
 
 
 def drafts(draft: dspy.Predict, request: str, notes: str, count: int, *, guided: bool) -> list[Specification]:
-    """A malformed one is dropped, and noted."""
+    """Ask the model for `count` candidate specifications. A malformed one is dropped, with a notice."""
     attempt, found = refine.attempt(), list[Specification]()
     provider = provider_schema("asking about a request")
     config = {}
@@ -70,7 +70,7 @@ def drafts(draft: dspy.Predict, request: str, notes: str, count: int, *, guided:
 
 
 def briefing(notes: str, specification: Specification | None) -> str:
-    """The notes for the strategy that writes the program."""
+    """Return the notes for the strategy that writes the program."""
     answers = transcript() and f"The user answered these questions. Keep to the answers:\n{transcript()}"
     if specification is None:
         refine.attempt().notice("no candidate could be used, so the program was written with no specification")
@@ -79,7 +79,7 @@ def briefing(notes: str, specification: Specification | None) -> str:
 
 
 class Malformed(Exception):
-    """The message is a reason that many candidates may share."""
+    """A candidate cannot be used. The message is a reason that many candidates may share."""
 
 
 class _Entry(BaseModel):
@@ -94,7 +94,7 @@ class _Reply(BaseModel):
 
 
 def read_candidate(reply: str, provider: ProviderSchema, notice: Callable[[str], None]) -> Specification:
-    """Of JSON anywhere in the reply, or else of a program: small models often write one anyway."""
+    """Read a specification from JSON anywhere in the reply, or else from a program, as small models often write."""
     if len(reply) > _MAX_REPLY:
         raise Malformed("it was far too long")
     found = _from_json(reply) or read_terraform(reply)
@@ -116,7 +116,7 @@ def shown(specification: Specification) -> str:
 
 
 def schema_over(types: Sequence[str]) -> Schema:
-    """For a model too small to keep to the format. It says nothing of attributes."""
+    """Return a JSON Schema without attributes, for a model too small to keep to the format by itself."""
     name = {"type": "string", "pattern": "^[a-z][a-z0-9_]{0,23}$"}
     links = {"type": "array", "items": name, "maxItems": 2}
     entry = closed({"type": {"type": "string", "enum": list(types)}, "name": name, "refers_to": links})
@@ -137,7 +137,7 @@ def _linked(entries: Sequence[_Entry]) -> Specification:
     addresses = [f"{entry.type}.{entry.name}" for entry in entries]
 
     def meant(name: str) -> list[int]:
-        """By address, with or without an attribute after it; else by a name that may be shared."""
+        """Find the entries with this address, which an attribute may follow, or else those with this name."""
         bare = name.removeprefix("${").removesuffix("}")
         exact = [at for at, address in enumerate(addresses) if f"{bare}.".startswith(f"{address}.")]
         return exact or [at for at, entry in enumerate(entries) if entry.name == bare]

@@ -20,7 +20,7 @@ class _Member(NamedTuple):
 
 
 class Pool:
-    """Candidates that differ only in names are one, which weighs as much as all of them."""
+    """Holds the candidates. Those that differ only in names are one, which weighs as much as all of them."""
 
     def __init__(self) -> None:
         self._members: dict[str, _Member] = {}
@@ -43,7 +43,7 @@ class Pool:
         return len(ruled_out)
 
     def disagreements(self, exchanges: Sequence[Exchange]) -> dict[Claim, float]:
-        """Each claim that some hold and some don't, with its entropy in bits, unless it is of no interest."""
+        """Return each claim that some hold and some don't, with its entropy in bits, unless it is of no interest."""
         asked = {each.claim for each in exchanges}
         ignored = [each.claim for each in exchanges if each.claim and each.answer == "any"]
         total = self._weights.total()
@@ -54,7 +54,7 @@ class Pool:
         }
 
     def leader(self, exchanges: Sequence[Exchange] = ()) -> Specification | None:
-        """The most often drawn of those that fit the answers best. Of equals, the one that is most like the rest."""
+        """Return the most often drawn of the candidates that fit the answers best, and of equals the most typical."""
         support, total = self._support(), self._weights.total()
 
         def merit(key: str) -> tuple[int, int, int]:
@@ -65,7 +65,7 @@ class Pool:
         return self._members[max(self._members, key=merit)].specification if self._members else None
 
     def _support(self) -> Counter[Claim]:
-        """Of each claim that any candidate makes, the weight of those that it is true of."""
+        """Return, for each claim that any candidate makes, the weight of the candidates that it is true of."""
         made = {claim for member in self._members.values() for claim in member.claims}
         support: Counter[Claim] = Counter()
         for key, member in self._members.items():
@@ -79,7 +79,7 @@ def _contradictions(facts: frozenset[Claim], exchanges: Sequence[Exchange]) -> i
 
 
 def _is_about(claim: Claim, subject: Claim) -> bool:
-    """Someone who does not care about a resource does not care about its links or its attributes."""
+    """Tell whether a claim falls under the subject. A resource covers its links and its attributes too."""
     if subject.axis == "resources":
         return subject.type in (claim.type, claim.other) and (subject.least == 1 or claim.least >= subject.least)
     return (claim.axis, claim.type, claim.other) == (subject.axis, subject.type, subject.other)
@@ -100,12 +100,12 @@ class Setting(Protocol):
 
 
 def by_entropy(disagreements: Mapping[Claim, float], exchanges: Sequence[Exchange]) -> Claim:
-    """Of equals, one on an earlier axis, since each axis constrains the next."""
+    """Choose the claim of most entropy. Of equals, an earlier axis wins, since each axis constrains the next."""
     return max(disagreements, key=lambda claim: (disagreements[claim], -AXES.index(claim.axis)))
 
 
 def round_robin(disagreements: Mapping[Claim, float], exchanges: Sequence[Exchange]) -> Claim:
-    """The best of the next axis on which there is any."""
+    """Choose the claim of most entropy on the next axis on which the candidates disagree."""
     last = next((AXES.index(each.claim.axis) for each in reversed(exchanges) if each.claim), -1)
     return min(disagreements, key=lambda claim: ((AXES.index(claim.axis) - last - 1) % 3, -disagreements[claim]))
 
@@ -142,7 +142,7 @@ _INITIALS = re.compile(r"[^aeiouy]{2,4}|ac[lm]|ami|api|ebs|ec[2rs]|efs|eip|eks|[
 
 
 def question_about(claim: Claim) -> str:
-    """Types follow in brackets, for someone who knows them."""
+    """Word a claim as a yes/no question. Its types follow in brackets, for someone who knows them."""
     kind, types = _spoken(claim.type), claim.type
     if claim.axis == "resources":
         wish = _one(kind) if claim.least == 1 else f"at least {claim.least} {_many(kind)}"

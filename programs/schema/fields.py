@@ -70,7 +70,7 @@ def _block(name: str, nested: NestedBlock) -> Field:
 
 
 def _ordered(fields: Iterable[Field]) -> Fields:
-    """Servers enforce the order, so it is the one in which people write: the name first, the tags last."""
+    """Sort fields as people write them, with the name first and the tags last, because servers enforce the order."""
     return tuple(
         sorted(fields, key=lambda each: (each.name != "name", each.name == "tags", each.is_block, not each.required))
     )
@@ -83,7 +83,7 @@ _TINY_STRING, _TINY_LIST = 200, 4
 
 
 def response_format(schema: Schema) -> dict[str, Any]:
-    """The `config` of a predictor's call."""
+    """Return the `config` that makes a predictor's call ask for this schema."""
     return {
         "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
     }
@@ -94,7 +94,7 @@ def closed(properties: dict[str, Schema]) -> Schema:
 
 
 def derive(fields: Fields, *, bounded: bool = False) -> Schema:
-    """`bounded` limits the length of strings and lists."""
+    """Return the JSON Schema of the fields. `bounded` limits the length of strings and lists."""
     return closed({field.name: _field(field, bounded) for field in fields})
 
 

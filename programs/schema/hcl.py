@@ -15,7 +15,7 @@ from refine.programs.schema.outline import Resource
 
 
 def resource_block(resource: Resource, fields: Fields, reply: str, addresses: Collection[str]) -> str:
-    """Of a reply that fits the fields' JSON Schema."""
+    """Write one resource as HCL, from a reply that fits the fields' JSON Schema."""
     name = resource.type.removeprefix("data.")
     head = f'{"resource" if name == resource.type else "data"} "{name}" "{resource.name}"'
     return _block(head, fields, json.loads(reply, strict=False, parse_float=Decimal), addresses)
@@ -55,7 +55,10 @@ _WIDTH = 80
 
 
 def expression(value: Any, kind: Any, addresses: Collection[str]) -> str:
-    """`kind` is the argument's type, or None inside a JSON document. `addresses` are the program's resources."""
+    """Write a value as an HCL expression.
+
+    `kind` is the argument's type, or None inside a JSON document. `addresses` are the program's resources.
+    """
     match kind, value:
         case ["map", element], list():
             return _object([(pair["key"], expression(pair["value"], element, addresses)) for pair in value])
@@ -82,7 +85,7 @@ def string(text: str) -> str:
 
 
 def assignments(pairs: Sequence[tuple[str, str]]) -> list[str]:
-    """Aligned as `terraform fmt` would: a value of several lines stands apart from its neighbours."""
+    """Write `name = value` lines, aligned as by `terraform fmt`: a value of several lines stands apart."""
     runs: list[list[tuple[str, str]]] = [[]]
     for name, value in pairs:
         if "\n" in value:
@@ -112,7 +115,7 @@ def _code_point(character: str) -> str:
 
 
 def _document(text: str) -> Any:
-    """The object or list that the text holds as JSON, if it does."""
+    """Return the object or list that the text holds as JSON, if it does."""
     if not text.lstrip().startswith(("{", "[")) or text.count("{") + text.count("[") > 300:  # Bounds the recursion.
         return None
     try:

@@ -36,7 +36,10 @@ class Outline:
 
 
 def outline_schema(types: Sequence[str] = (), *, most: int = MAX_RESOURCES, region: bool = True) -> Schema:
-    """With no `types`, any may be named: all of the provider's are more than OpenAI allows in an enum."""
+    """Return the JSON Schema of a list of resources.
+
+    With no `types`, any may be named: all of the provider's are more than OpenAI allows in an enum.
+    """
     kind = {"type": "string", **({"enum": list(types)} if types else {})}
     resource = closed({"type": kind, "name": {"type": "string", "pattern": "^[a-z][a-z0-9_]{0,47}$"}})
     resources = {"type": "array", "items": resource, "minItems": 1, "maxItems": most}
@@ -44,7 +47,7 @@ def outline_schema(types: Sequence[str] = (), *, most: int = MAX_RESOURCES, regi
 
 
 def read_outline(reply: str) -> Outline:
-    """Of a reply that fits `outline_schema`. A repeated address gets a number."""
+    """Read a reply that fits `outline_schema`. A repeated address gets a number."""
     picked = json.loads(reply, strict=False)
     resources: list[Resource] = []
     for each in picked["resources"]:
@@ -58,7 +61,7 @@ def read_outline(reply: str) -> Outline:
 
 
 def real_choices(outline: Outline, provider: ProviderSchema) -> list[str]:
-    """The outline's real types, and the nearest real ones to each of the others."""
+    """Return the outline's real types, and the nearest real ones to each of the others."""
     real = sorted([*provider.types(), *(f"data.{name}" for name in provider.types("data"))])
     picked = list(dict.fromkeys(resource.type for resource in outline.resources))
     each = max(1, min(12, _MAX_CHOICES // len(picked)))

@@ -21,7 +21,7 @@ def words(text: str) -> list[str]:
 
 
 def spoken(request: str) -> set[str]:
-    """Without the names that it gives and the text that it quotes: a bucket "my-logs" asks for no logging."""
+    """Return the request's word stems, without its names and quotations: a bucket "my-logs" asks for no logging."""
     text = re.sub(r'\b(?:named|called) +[^\s"]+|"[^"_\n]*"', " ", request)
     # The provider writes some pairs as one word: `route53`, `secretsmanager`.
     joined = map("".join, itertools.pairwise(re.findall(r"[A-Za-z0-9]+", text)))
@@ -45,7 +45,10 @@ class Candidates:
 
 
 def candidates(request: str, found: Sequence[str], real: Collection[str]) -> Candidates:
-    """`found` is a search's result, the likeliest first. It holds companions too, which the request may not need."""
+    """Choose the few resource types that the request seems to ask for.
+
+    `found` is a search's result, the likeliest first. It holds companions too, which the request may not need.
+    """
     said = spoken(request)
     found = [kind for kind in found if kind in real]
     if named := [kind for kind in found if said.issuperset(words(kind)[1:])][:_MOST]:
@@ -65,7 +68,10 @@ _NAMING = re.compile(r"\b(named?|called|identifier)\b", re.IGNORECASE)
 
 
 def pruned(fields: Fields, request: str, resource: Resource, others: Sequence[Resource]) -> Fields:
-    """All that remains is required, and held to the request's own values and the `others` where they are plain."""
+    """Keep the fields that the request seems to speak of.
+
+    All that remains is required, and held to the request's own values and the `others` where they are plain.
+    """
     wanted = _spoken_of(fields, request, set(words(resource.type))) | _measured(fields, request)
     naming = (_naming_argument(fields, resource.type) or "",)
     if _NAMING.search(request):
@@ -89,7 +95,10 @@ def pruned(fields: Fields, request: str, resource: Resource, others: Sequence[Re
 
 
 def _spoken_of(fields: Fields, request: str, own: set[str]) -> set[FieldPath]:
-    """The best match for a word of the request uses it up, so `timeout` brings one argument and not three."""
+    """Find the fields whose names match the request's words.
+
+    The best match for a word of the request uses it up, so `timeout` brings one argument and not three.
+    """
     said, matches = spoken(request), []
     for path, field in _leaves(fields, ()):
         name, outer = set(words(field.name)), set(words(" ".join(path[:-1])))
@@ -116,7 +125,7 @@ def _spoken_of(fields: Fields, request: str, own: set[str]) -> set[FieldPath]:
 
 
 def _measured(fields: Fields, request: str) -> set[FieldPath]:
-    """However it is worded, "30 days" is for the one argument that is measured in days, if there is just one."""
+    """Find fields by their unit: "30 days" is for the argument that is measured in days, if there is just one."""
     units = _UNITS.intersection(words(" ".join(re.findall(r"\d[ -]?([A-Za-z]+)", request))))
     numbers = [field.name for field in fields if field.type == "number"]
     takers = ([name for name in numbers if unit in words(name)] for unit in units)
@@ -134,7 +143,7 @@ def _leaves(fields: Fields, parent: FieldPath) -> list[tuple[FieldPath, Field]]:
 
 
 def _naming_argument(fields: Fields, kind: str) -> str | None:
-    """`name`, or what the type has in its place: `bucket`, `function_name`, `cluster_identifier`."""
+    """Return `name`, or what the type has in its place: `bucket`, `function_name`, `cluster_identifier`."""
     names = {field.name for field in fields if field.type == "string"}
     parts = kind.split("_")[1:]
     nouns = ["_".join(parts[start:]) for start in range(len(parts))]
@@ -149,7 +158,7 @@ _NAME = re.compile(r"""\b(?:named|called) +(?:"([^"\n]+)"|`([^`\n]+)`|'([^'\n]+)
 
 
 def _stated_numbers(argument: str, request: str) -> Choices:
-    """Those that the request states. A duration is converted to the unit in the argument's name."""
+    """Return the numbers that the request states. A duration is converted to the unit in the argument's name."""
     unit = next((seconds for name, seconds in _SECONDS.items() if name in argument), None)
     stated = []
     for digits, after in _NUMBER.findall(alpha2digit(request, "en", 0).lower()):
@@ -165,7 +174,7 @@ def _stated_names(request: str) -> Choices:
 
 
 def _references(field: Field, others: Sequence[Resource]) -> Choices:
-    """`vpc_id` can only be the id of one of the program's VPCs, if it has any."""
+    """Return the references that a field may hold: `vpc_id` can only be the id of one of the program's VPCs."""
     if field.type not in ("string", ["list", "string"], ["set", "string"]):
         return ()
     noun = re.sub(r"_(id|arn)s?$", "", field.name)

@@ -35,7 +35,7 @@ class Claim(NamedTuple):
 
 
 def claims_of(specification: Specification) -> frozenset[Claim]:
-    """Those worth asking about. A link has no direction: which side holds the reference is the provider's choice."""
+    """Return the claims worth asking about. A link has no direction, since the provider chooses which side holds it."""
     resources = specification.resources
     links = {frozenset(edge) for edge in specification.edges}
     counts = Counter(Claim("resources", resource.type) for resource in resources)
@@ -53,7 +53,7 @@ def claims_of(specification: Specification) -> frozenset[Claim]:
 
 
 def facts_of(specification: Specification) -> frozenset[Claim]:
-    """Every claim that is true of it: its own, and those that hold through what it derives."""
+    """Return every claim that is true of the specification, also those that hold through what it derives."""
     return claims_of(specification) | {
         Claim("attributes", resource.type, key, claimed)
         for resource in specification.resources
@@ -63,7 +63,7 @@ def facts_of(specification: Specification) -> frozenset[Claim]:
 
 
 def identity(specification: Specification) -> str:
-    """Equal for two that differ only in names and order: Weisfeiler and Leman's hash of the graph."""
+    """Return Weisfeiler and Leman's hash of the graph, which ignores names and order."""
     marks = [_hashed((resource.type, _choices(resource))) for resource in specification.resources]
     neighbours: list[set[int]] = [set() for _ in marks]
     for a, b in specification.edges:

@@ -18,7 +18,7 @@ def printable(text: str) -> str:
 
 
 def printable_json(text: str) -> str:
-    """The same value, with those characters as escapes."""
+    """Return the same JSON value, with the characters that could steer a terminal written as escapes."""
     return _STEERING.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 

@@ -48,7 +48,7 @@ class Dialogue:
         """Kept here because a strategy may swallow the exception."""
 
     def ask(self, question: Question) -> Exchange:
-        """A repeat gets its earlier answer, and troubles nobody."""
+        """Put the question to the respondent. A repeated question gets its earlier answer instead."""
         if earlier := next((old for old in self.exchanges if is_repeat(question, old)), None):
             return earlier
         if len(self.exchanges) >= QUESTIONS:

@@ -16,14 +16,14 @@ _appending = threading.Lock()
 
 
 def whole_lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    """With their numbers. A line with no end is still being written, or was torn by a crash."""
+    """Yield each whole line with its number. A line with no end is still being written, or was torn by a crash."""
     if path.exists():
         with path.open("rb") as lines:
             yield from ((number, line) for number, line in enumerate(lines, 1) if line.endswith(b"\n") and line.strip())
 
 
 def append_line(path: Path, line: str) -> None:
-    """Whole or not at all. Any thread may call it, in the one process that holds the file's folder."""
+    """Append a line, whole or not at all. Any thread may call it, in the one process that holds the folder."""
     with _appending:
         size = path.stat().st_size if path.exists() else 0
         try:
@@ -37,7 +37,10 @@ def append_line(path: Path, line: str) -> None:
 
 
 def drop_torn_line(path: Path) -> bool:
-    """Whether there was one. Call it before adding to a file that an earlier process wrote."""
+    """Remove a last line that has no end, and tell whether there was one.
+
+    Call it before adding to a file that an earlier process wrote.
+    """
     if not path.exists() or not (size := path.stat().st_size):
         return False
     with path.open("r+b") as file:
@@ -48,7 +51,7 @@ def drop_torn_line(path: Path) -> bool:
 
 
 def replace_bytes(path: Path, content: bytes) -> None:
-    """A reader sees the old file or the new one. The file keeps its permissions, and no other file is touched."""
+    """Replace a file in one step. The file keeps its permissions, and no other file is touched."""
     partial = path.with_name(f".refine-{secrets.token_hex(4)}")
     try:
         partial.write_bytes(content)

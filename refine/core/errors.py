@@ -15,7 +15,7 @@ class SystemFault(Exception):
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a misspelt name, with the nearest right one."""
+    """Return the error for a misspelt name, with the nearest right one."""
     names = sorted(known)
     problem = f"unknown {kind} {name[:_LONGEST_NAME]!r}"
     folded = {each.casefold(): each for each in names}
@@ -25,4 +25,4 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
 
 
 class OutOfBudget(SystemFault):
-    """Nothing broke: the command goes on when it is given a higher limit."""
+    """A limit on spending was reached. Nothing broke, and the command goes on when it is given a higher limit."""

@@ -38,7 +38,10 @@ def most_revealing(*levels: FeedbackLevel) -> FeedbackLevel:
 
 
 def looks_like_a_pass(verdict: Verdict, domain: Domain, level: FeedbackLevel) -> bool:
-    """At `build`, an answer that reached the key cannot be told from a pass, unless an added policy rejects it."""
+    """Tell whether a strategy sees this verdict as a pass.
+
+    At `build`, an answer that reached the key cannot be told from a pass, unless an added policy rejects it.
+    """
     is_hidden = level == "build" and verdict.stage in domain.from_key_on and not verdict.added_rules
     return verdict.outcome == "pass" or is_hidden
 
@@ -68,7 +71,7 @@ def _open_stage(verdict: Verdict, tokens: int) -> list[str]:
 
 
 def _hidden_stage(verdict: Verdict, task: Task, domain: Domain, level: FeedbackLevel, tokens: int) -> list[str]:
-    """Of a task it reads only the policy, so no level shows an assertion's script."""
+    """Describe a failure at the answer key. Of the task it reads only the policy, so no assertion's script shows."""
     state, key, rules = domain.wording.valid, domain.wording.key, f"{domain.wording.rule}s"
     if verdict.added_rules and level in ("build", "verdict"):
         # The words are the same whatever the task's own policy said.

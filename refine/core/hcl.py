@@ -47,7 +47,7 @@ class Block:
         return {attribute.name: attribute for attribute in found}
 
     def entries(self) -> Iterator[Attribute]:
-        """Every `key = value` of an object that stands anywhere inside the block."""
+        """Yield every `key = value` of an object that stands anywhere inside the block."""
         pairs = (node for node in descendants(self._node) if node.type == "object_elem")
         return (_attribute(node.children[0], node.children[-1]) for node in pairs)
 
@@ -91,7 +91,7 @@ def descendants(root: tree_sitter.Node) -> Iterator[tree_sitter.Node]:
 
 
 def strings(name: str, content: bytes) -> set[str]:
-    """The literal text in a file's strings and heredocs. The keys of JSON objects don't count."""
+    """Return the literal text in a file's strings and heredocs. The keys of JSON objects don't count."""
     if name.endswith(".json"):
         quoted = re.findall(r'"((?:[^"\\]|\\.)*)"(\s*:)?', content.decode(errors="replace"))
         return {_unescaped(text) for text, colon in quoted if not colon}

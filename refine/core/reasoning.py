@@ -68,7 +68,7 @@ class Prose:
 
 
 def without_reasoning(reply: str) -> str:
-    """The reply without the reasoning before, inside or after it. Reasoning that never ends takes all the rest.
+    """Return the reply without the reasoning before, inside or after it. Reasoning that never ends takes all the rest.
 
     A reply that holds no reasoning comes back unchanged.
     """
@@ -105,18 +105,18 @@ def without_reasoning(reply: str) -> str:
 
 
 def starts_in_reasoning(reply: str) -> bool:
-    """Whether the reply closes reasoning that it did not open, which shows that its chat template opens it."""
+    """Tell whether the reply closes reasoning that it did not open, which shows that its chat template opens it."""
     mark = Prose(reply, _MARK).search() if "</think>" in reply else None
     return bool(mark and mark[0] == "</think>" and without_reasoning(reply) != reply)
 
 
 def is_monologue(reply: str) -> bool:
-    """Whether the reply begins as reasoning models talk to themselves."""
+    """Tell whether the reply begins as reasoning models talk to themselves."""
     return bool(_MONOLOGUE.match(reply))
 
 
 def _end_of_reasoning(text: str, at: int, closing: str) -> int:
-    """Past the first closing mark that is not quoted. Fences hide none, since a draft's may be left open."""
+    """Return the position after the first unquoted closing mark. Fences hide none, as a draft's may be left open."""
     tokens = re.compile(f"(?P<end>{closing})|{_QUOTED}").finditer(text, at)
     return next((token.end() for token in tokens if token["end"]), len(text))
 

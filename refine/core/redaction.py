@@ -22,13 +22,13 @@ def hide(value: str, header: str) -> None:
 
 
 def redacted(text: str) -> str:
-    """The text without the environment's secrets, the credentials in headers, or the user and password of any URL."""
+    """Return the text without the environment's secrets, credentials in headers, or any URL's user and password."""
     secrets = [value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)]
     return re.sub(r"(?<=://)[^/\s\"]+@", "", _without(text, [*secrets, *_header_credentials()]))
 
 
 def without_keys(reply: str) -> str:
-    """A model's reply without the keys that a server may have echoed.
+    """Return a model's reply without the keys that a server may have echoed.
 
     Changing a reply can change its verdict, so a value that could be an ordinary word of a program stays: a placeholder
     key such as `ollama`, or a header's `us-east-1`.
@@ -52,7 +52,7 @@ def _without(text: str, secrets: Iterable[str]) -> str:
 
 
 def one_line(message: object) -> str:
-    """A foreign message, fit to print and to store. It holds no secret, and no header's value."""
+    """Return a foreign message as one line that is fit to print and to store, with no secret or header's value."""
     text = _without(redacted(str(message)), _header_values.copy())
     line = "".join(filter(str.isprintable, " ".join(text.split())))
     return line if len(line) <= _LINE_LIMIT else f"{line[:_LINE_LIMIT]}..."

@@ -44,7 +44,7 @@ class Spec:
         return Spec(name, tuple(inner.with_paths(change) for inner in self.inner), self.settings)
 
     def short(self) -> str:
-        """The text without the folders of its files."""
+        """Return the text without the folders of its files."""
         return str(self.with_paths(lambda path: Path(path.name)))
 
     def file_hash(self) -> str | None:
@@ -53,7 +53,10 @@ class Spec:
 
 
 def parse_spec(text: str, folder: Path = Path()) -> Spec:
-    """Files are relative to `folder`. What holds a space or one of `(),=` goes in quotes, which have no escapes."""
+    """Parse a text such as `repair(rag, rounds=3)`.
+
+    Files are relative to `folder`. What holds a space or one of `(),=` goes in quotes, which have no escapes.
+    """
     file = named_file(text)
     # A path that stands alone needs no second pair of quotes inside the shell's.
     is_path = file and os.path.isfile(folder / file.path)  # noqa: PTH113 (Path.is_file raises on a long name)

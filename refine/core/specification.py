@@ -35,9 +35,10 @@ class Specification(Value):
 
 
 def flattened(values: Mapping[str, object]) -> dict[str, str]:
-    """Nested keys are joined by dots, and the values of a list or a repeated block by commas, in sorted order.
+    """Return nested values as one flat mapping of texts.
 
-    What is null or empty is left out. `1`, `1.0` and `"1"` are one value, as they are to Terraform.
+    Nested keys are joined by dots, and the values of a list or a repeated block by commas, in sorted order. What is
+    null or empty is left out. `1`, `1.0` and `"1"` are one value, as they are to Terraform.
     """
     found: dict[str, set[str]] = {}
     for key, text in _leaves(values, ""):

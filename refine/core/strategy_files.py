@@ -57,7 +57,7 @@ class StrategyFile:
 
     @classmethod
     def named(cls, name: str) -> "StrategyFile | None":
-        """None for a name that is no file's."""
+        """Return the file that a name such as `my.py:Class` stands for, or None if it names no Python file."""
         match = _NAME.fullmatch(name)
         return cls(_path(match[1]), match[2]) if match else None
 
@@ -65,7 +65,7 @@ class StrategyFile:
         return f"{self.path}:{self.member}" if self.member else str(self.path)
 
     def digest(self) -> str:
-        """Of the file, and of the modules and packages beside it that it imports."""
+        """Return a hash of the file, and of the modules and packages beside it that it imports."""
         sources: dict[Path, bytes] = {}
         waiting = [self.path]
         while waiting:
@@ -93,7 +93,7 @@ class StrategyFile:
         raise InputError(f"{self.path} defines {', '.join(own)}; name one, as in {self.path}:{own[-1]}")
 
     def blame(self, error: BaseException) -> InputError:
-        """One line for what the file's code raised, with the line at which it did."""
+        """Return a one-line error for what the file's code raised, with the line at which it did."""
         if isinstance(error, SyntaxError) and error.filename and error.lineno:
             place = self.path if error.filename == str(self.path.resolve()) else error.filename
             return InputError(f"{place}, line {error.lineno}: {type(error).__name__}: {error.msg}")
@@ -190,7 +190,7 @@ _FINDER = _Finder()
 
 
 def imported_files(folder: Path, source: bytes) -> list[Path]:
-    """The modules in `folder` that the source imports anywhere, and every module of each package that it does."""
+    """Return the modules in `folder` that the source imports anywhere. Of a package, every module counts."""
     files = []
     for name in _imported_names(source):
         if _is_neighbour(folder, name):
@@ -200,7 +200,7 @@ def imported_files(folder: Path, source: bytes) -> list[Path]:
 
 
 def _is_neighbour(folder: Path, name: str) -> bool:
-    """A neighbour never hides a library, and a folder with no Python in it is no package."""
+    """Tell whether the folder holds this module. It never hides a library, and a package must hold some Python."""
     if not name.isidentifier() or name in sys.stdlib_module_names or name in _OURS:
         return False
     if PathFinder.find_spec(name, [*site.getsitepackages(), site.getusersitepackages()]):

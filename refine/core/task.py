@@ -56,13 +56,13 @@ class Task(Value):
     """What its domain needs beside a policy, such as the hosts' starting state and the assertions."""
 
     def digest(self) -> str:
-        """A policy's convention follows from the suite's format and is no part of its content, so it is left out."""
+        """Hash the task without its policy's convention, which follows from the suite's format and is not content."""
         if self.policy and self.policy.convention:
             return self.model_copy(update={"policy": self.policy.model_copy(update={"convention": None})}).digest()
         return super().digest()
 
     def at(self, level: int | None) -> "Task":
-        """As an arm of that level is asked it."""
+        """Return the task with its prompt at that level of detail."""
         return self if level is None else self.model_copy(update={"prompt": self.levels.get(level, self.prompt)})
 
 

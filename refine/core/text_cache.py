@@ -17,7 +17,7 @@ _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 class TextCache:
-    """Any thread or process may use it. `name` is its folder, and says what it holds."""
+    """Keeps texts by key for any thread or process. `name` is its folder, and says what it holds."""
 
     def __init__(self, name: str) -> None:
         self._name, self._folder = name, cache_dir() / name

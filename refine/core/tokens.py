@@ -5,7 +5,7 @@ CHARACTERS_A_TOKEN = 3
 
 
 def clipped(text: str, tokens: int) -> str:
-    """Within the budget, with the note that says how much was left out. Only that note survives a tiny budget."""
+    """Cut a text to the budget, with a note of how much was left out. Only that note survives a tiny budget."""
     room = tokens * CHARACTERS_A_TOKEN
     if len(text) <= room:
         return text

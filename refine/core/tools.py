@@ -66,7 +66,7 @@ class Tool:
         return "\n  ".join([self.usage, *(" ".join(text.split()) for text in (self.description, *hints) if text)])
 
     def bind(self, values: tuple[JsonValue, ...], named: Arguments) -> Arguments:
-        """Every argument by name. Their types are for the tool to check."""
+        """Return every argument by name, or raise BadCall. Their types are for the tool to check."""
         # JSON Schema has no order, and a model that gives values alone means the required ones.
         required = self.schema.get("required", ())
         order = sorted(self.parameters, key=lambda name: name not in required)

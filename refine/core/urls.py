@@ -6,7 +6,7 @@ from refine.core.errors import InputError
 
 
 def plain_url(text: str, option: str, advice: str = "") -> SplitResult:
-    """The parts of an HTTP or HTTPS URL. A refusal never quotes it."""
+    """Return the parts of an HTTP or HTTPS URL. A refusal never quotes it."""
     if "@" in text or "?" in text:
         raise InputError(f"the URL of {option} may hold no user name, password or query. {advice}".rstrip(". "))
     try:

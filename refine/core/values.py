@@ -16,7 +16,7 @@ class Value(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", ser_json_bytes="base64", val_json_bytes="base64")
 
     def digest(self) -> str:
-        """A hash of the content. Fields at their default are left out, so a new field changes no stored hash."""
+        """Return a hash of the content. Fields at their default are left out, so a new field changes no stored hash."""
         content = self.model_dump(mode="json", exclude_defaults=True)
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
@@ -25,7 +25,7 @@ Stored = TypeVar("Stored", bound=Value)
 
 
 def parse_stored(kind: type[Stored], text: bytes, place: str) -> Stored:
-    """Unknown keys are ignored at every depth, so that a later version's files stay readable."""
+    """Parse stored JSON. Unknown keys are ignored at every depth, so that a later version's files stay readable."""
     try:
         return kind.model_validate_json(text, extra="ignore")
     except ValidationError as error:

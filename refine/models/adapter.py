@@ -117,7 +117,7 @@ def _reply(signature: Signature, values: Fields) -> str:
 
 
 def _inert(values: Fields) -> Fields:
-    """DSPy turns its marker into an attachment wherever it stands, in a quoted reply too."""
+    """Remove DSPy's marker, which it turns into an attachment wherever it stands, even in a quoted reply."""
     return {
         name: value.replace(CUSTOM_TYPE_START_IDENTIFIER, "") if isinstance(value, str) else value
         for name, value in values.items()

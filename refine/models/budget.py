@@ -42,7 +42,7 @@ class Charge(Value):
 
 
 class Budget:
-    """Any thread may use it. The ledger is read at the first call, by when its folder is locked."""
+    """Enforces the limits for all threads. The ledger is read at the first call, by when its folder is locked."""
 
     def __init__(self, limits: Limits | None = None, ledger: Path | None = None) -> None:
         self._limits, self._ledger = limits or Limits(), ledger
@@ -91,7 +91,7 @@ class Budget:
                 self._changed.notify_all()
 
     def _pay(self, usage: Usage, most: Charge) -> None:
-        """What the server does not report counts at its most."""
+        """Record a call's charge. What the server does not report counts at its worst case."""
         tokens = most.tokens if usage.tokens is None else usage.tokens
         charge = Charge(tokens=tokens, cost=most.cost if usage.cost is None else usage.cost)
         with self._changed:

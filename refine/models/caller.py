@@ -37,7 +37,7 @@ class _Overloaded(Exception):
 
 
 class Caller:
-    """Any thread may use it. It is the only layer that retries."""
+    """Sends requests for any thread, within the throttle and the budget. It is the only layer that retries."""
 
     def __init__(self, clients: Clients, settings: ModelSettings, throttle: Throttle, budget: Budget) -> None:
         self._clients, self._throttle, self._settings = clients, throttle, settings
@@ -137,7 +137,7 @@ class Caller:
         return failures.total() >= _FIRST_TRIES or (faults.is_unreachable(error) and seconds > _FIRST_SECONDS)
 
     def _slow_down(self, error: dspy.LMError, turn: Turn) -> None:
-        """Before the turn ends, so that no other call slips in."""
+        """Tell the throttle of a busy server. Call it before the turn ends, so that no other call slips in."""
         asked = faults.asked_wait(error)
         is_crowded = faults.is_cache_full(error) or faults.cause_of(error) == "TIMEOUT"
         if is_crowded:
@@ -165,6 +165,6 @@ def _may_pass(error: BaseException) -> bool:
 
 
 def _error_of(state: tenacity.RetryCallState) -> dspy.LMError | None:
-    """The error of the latest try, if it uses one up."""
+    """Return the error of the latest try, if it counts against the number of tries."""
     error = state.outcome.exception() if state.outcome else None
     return error if isinstance(error, dspy.LMError) else None

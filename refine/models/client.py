@@ -88,7 +88,7 @@ class Transport:
 
 
 def merged(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
-    """Objects are merged key by key, at every depth. Any other value of `extra` replaces the body's."""
+    """Merge objects key by key, at every depth. Any other value of `extra` replaces the body's."""
     result = dict(body)
     for key, value in extra.items():
         both_objects = isinstance(value, dict) and isinstance(body.get(key), dict)
@@ -97,7 +97,10 @@ def merged(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _as_openai(body: bytes) -> bytes:
-    """DSPy reads only OpenAI's `error` object. Keys go before anything is cut, or half of one would survive."""
+    """Rewrite the body of an error in OpenAI's shape.
+
+    DSPy reads only OpenAI's `error` object. Keys go before anything is cut, or half of one would survive.
+    """
     try:
         said = json.loads(body)
     except (ValueError, RecursionError):
@@ -111,7 +114,10 @@ def _as_openai(body: bytes) -> bytes:
 
 
 def _reason(said: Any) -> str:
-    """`message` is vLLM's and Mistral's, a text in `error` is TGI's, and `detail` and `msg` are FastAPI's."""
+    """Return the reason that an error's body gives.
+
+    `message` is vLLM's and Mistral's, a text in `error` is TGI's, and `detail` and `msg` are FastAPI's.
+    """
     if isinstance(said, list):
         return "; ".join(filter(None, map(_reason, said)))
     if not isinstance(said, dict):
@@ -183,7 +189,7 @@ class LiteLLM:
         return cost
 
     def close(self) -> None:
-        """LiteLLM's connections belong to the whole process."""
+        """Do nothing, since LiteLLM's connections belong to the whole process."""
 
 
 def _split(request: Request) -> tuple[Request, dict[str, Any]]:
@@ -218,16 +224,17 @@ class Client:
 
 
 class Clients:
-    """One for each call under way. A shared one would stop at the 100 connections of DSPy's pool."""
+    """Keeps a client for each call under way. A shared one would stop at the 100 connections of DSPy's pool."""
 
     def __init__(self, new: Callable[[], Client], timeout: float) -> None:
         self._new, self._timeout = new, timeout
         self._idle = [new()]  # Bad settings show now.
 
     def send(self, request: Request) -> tuple[Response, Usage]:
-        """The libraries time only the wait for the next byte, so the call gets a thread that can be left behind.
+        """Send a request, and raise a time-out if the whole response is late.
 
-        Headers come from `refine_headers` in DSPy's context, so that no request holds them.
+        The libraries time only the wait for the next byte, so the call gets a thread that can be left behind. Headers
+        come from `refine_headers` in DSPy's context, so that no request holds them.
         """
         headers = dspy.settings.get("refine_headers") or {}
         try:
@@ -254,14 +261,14 @@ class Clients:
         return result
 
     def close(self) -> None:
-        """Calls under way are left alone."""
+        """Close the idle clients. Calls under way are left alone."""
         idle, self._idle = self._idle, []
         for client in idle:
             client.close()
 
 
 def _without_keys(response: Response) -> Response:
-    """Only the raw body, which is never stored, keeps a key that the server echoed."""
+    """Remove the keys that the server echoed. Only the raw body, which is never stored, keeps them."""
     parts = tuple(_cleaned_part(part) for part in response.message.parts)
     message = replace(response.message, parts=parts)
     return replace(response, id=_cleaned(response.id), model=_cleaned(response.model), message=message)

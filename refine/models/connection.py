@@ -36,9 +36,10 @@ def connect(
     *,
     defaults: Collection[str] = (),
 ) -> Iterator[Connection]:
-    """Sends nothing: a wrong provider shows now, and a wrong name, address or key at the first call.
+    """Give a `dspy.LM` for the settings.
 
-    `defaults` names the settings that refine chose for the user. They give way if the server refuses them.
+    It sends nothing: a wrong provider shows now, and a wrong name, address or key at the first call. `defaults` names
+    the settings that refine chose for the user. They give way if the server refuses them.
     """
     # Cut replies are counted in the records; DSPy would also warn of each one.
     logging.getLogger("dspy.clients.lm").setLevel(logging.ERROR)

@@ -16,9 +16,10 @@ from refine.models.settings import ModelSettings
 
 
 class Endpoint:
-    """Any thread may call it. A fault is raised as DSPy's own error, and kept on the attempt's meter.
+    """The engine behind a `ConfiguredLM`.
 
-    No caller sees reasoning in a response's text. The meter keeps the reply as it came.
+    Any thread may call it. A fault is raised as DSPy's own error, and kept on the attempt's meter. No caller sees
+    reasoning in a response's text. The meter keeps the reply as it came.
     """
 
     def __init__(self, caller: Caller, settings: ModelSettings) -> None:
@@ -71,11 +72,14 @@ class Endpoint:
         return response
 
     def close(self) -> None:
-        """No further request is sent. Those in flight are not waited for."""
+        """Refuse further requests, without waiting for those in flight."""
         self._caller.close()
 
     def _read(self, response: Response) -> tuple[Reply, list[str]]:
-        """Where the chat template opens the reasoning, a reply that is cut in it has no mark at all."""
+        """Separate a response's text from its reasoning, and return it with any notices.
+
+        Where the chat template opens the reasoning, a reply that is cut in it has no mark at all.
+        """
         raw, reasoning, notices = reading.text_of(response), reading.reasoning_of(response), []
         text = without_reasoning(raw)
         if starts_in_reasoning(raw):

@@ -44,7 +44,7 @@ _EXCERPT = 500
 
 
 class EndpointFault(SystemFault):
-    """It costs one attempt, whose record gets the `cause`."""
+    """A model call failed. That costs one attempt, whose record gets the `cause`."""
 
     def __init__(self, message: str, cause: str = "SERVER_ERROR") -> None:
         super().__init__(message)
@@ -71,7 +71,10 @@ def is_unreachable(error: BaseException) -> bool:
 
 
 def is_overflow(error: dspy.LMError) -> bool:
-    """Whether the server refused the prompt as too long. That is scored, so a 5xx never counts, whatever it says."""
+    """Tell whether the server refused the prompt as too long.
+
+    That is scored, so a 5xx never counts, whatever it says.
+    """
     if _is_5xx(error) or is_cache_full(error) or is_reply_limit_too_high(error):
         return False
     if isinstance(error, dspy.ContextWindowExceededError):
@@ -80,7 +83,7 @@ def is_overflow(error: dspy.LMError) -> bool:
 
 
 def counts_the_reply(error: dspy.LMError) -> bool:
-    """Whether an overflow is of the prompt and the reply's limit together, so that the prompt alone may fit."""
+    """Tell whether an overflow is of the prompt and the reply's limit together, so that the prompt alone may fit."""
     return is_overflow(error) and bool(_REPLY_SHARE.search(error.message))
 
 
@@ -96,7 +99,7 @@ def is_cache_full(error: dspy.LMError) -> bool:
 
 
 def is_filtered_reply(error: dspy.LMError) -> bool:
-    """The model ran, so the call may be billed."""
+    """Tell whether a content filter withheld the reply. The model ran, so the call may be billed."""
     is_withheld = isinstance(error, dspy.LMInvalidRequestError) and bool(_WITHHELD.search(error.message))
     return is_withheld or error.provider_code in _FILTERED_REPLY
 
@@ -112,7 +115,7 @@ def is_filter(error: dspy.LMError) -> bool:
 
 
 def is_busy(error: dspy.LMError) -> bool:
-    """A 429 that waiting mends."""
+    """Tell whether the error is a 429 that waiting will mend."""
     return isinstance(error, dspy.LMRateLimitError) and not (_TOO_LARGE.search(error.message) or _has_no_quota(error))
 
 
@@ -121,7 +124,10 @@ def is_transient(error: dspy.LMError) -> bool:
 
 
 def asked_wait(error: dspy.LMError) -> float | None:
-    """DSPy's own client reads `Retry-After` in every form. LiteLLM keeps the headers aside, and Gemini uses none."""
+    """Return the seconds that the server asked us to wait.
+
+    DSPy's own client reads `Retry-After` in every form. LiteLLM keeps the headers aside, and Gemini uses none.
+    """
     if error.retry_after is not None:
         return float(error.retry_after)
     for each in _chain(error):
@@ -136,7 +142,10 @@ def asked_wait(error: dspy.LMError) -> float | None:
 
 
 def explain(error: dspy.LMError, settings: ModelSettings, *, answered: bool) -> InputError | SystemFault:
-    """An InputError would repeat for every task, and stops the run. A SystemFault costs one attempt."""
+    """Return the error to show the user.
+
+    An InputError would repeat for every task, and stops the run. A SystemFault costs one attempt.
+    """
     model, where = settings.model, settings.api_base or "the provider"
     reason = said(error)
     if isinstance(error, dspy.LMAuthError):
@@ -181,7 +190,7 @@ def prompt_cut(finding: str, settings: ModelSettings) -> EndpointFault:
 
 
 def explain_refusal(error: dspy.LMError, settings: ModelSettings, otherwise: Exception) -> Exception:
-    """For a refused request for structured output. A wrong key or model name, found already, explains it better."""
+    """Explain a refused request for structured output, unless `otherwise` already blames the key or the model."""
     if isinstance(otherwise, InputError) and not isinstance(error, dspy.LMUnsupportedFeatureError):
         return otherwise
     return no_structured_output("refuses", said(error), settings)
@@ -203,7 +212,7 @@ def said(error: dspy.LMError) -> str:
 
 
 def _is_5xx(error: dspy.LMError) -> bool:
-    """The innermost status is the server's own. LiteLLM replaces it with one that it infers from the words."""
+    """Tell whether the server's own status, the innermost, is a 5xx. LiteLLM infers another from the words."""
     statuses = [getattr(each, "status_code", None) or getattr(each, "status", None) for each in _chain(error)]
     return next((status >= 500 for status in reversed(statuses) if isinstance(status, int)), False)
 

@@ -26,7 +26,10 @@ class CallOptions:
 
 
 class ConfiguredLM(dspy.LM):
-    """A setting of a predictor or a request overrides the run's. A temperature given to `copy` is not the user's."""
+    """Adds the run's settings to each request.
+
+    A setting of a predictor or a request overrides the run's. A temperature given to `copy` is not the user's.
+    """
 
     def __init__(self, settings: ModelSettings, engine: object, defaults: Collection[str] = ()) -> None:
         super().__init__(settings.model, engine=engine, cache=False, num_retries=0)
@@ -36,7 +39,7 @@ class ConfiguredLM(dspy.LM):
         self._user_temperature = None if "temperature" in defaults else settings.temperature
 
     def __call__(self, prompt: Any = None, **options: Any) -> Any:
-        """Headers are taken out here, before DSPy shows the call to its callbacks and history."""
+        """Call the model. Headers are taken out first, before DSPy shows the call to its callbacks and history."""
         prompt = options.pop("request", prompt)
         headers = {}
         for name in ("extra_headers", "headers"):

@@ -25,7 +25,7 @@ class Reply:
 
 
 class Meter:
-    """The endpoint finds it in `dspy.context(refine_meter=...)`."""
+    """Counts one attempt's usage and keeps its replies. The endpoint finds it in DSPy's context as `refine_meter`."""
 
     def __init__(self, task: str = "", sample: int = 0, replies: Replies | None = None) -> None:
         self.replies = replies
@@ -49,12 +49,15 @@ class Meter:
         return self.shortfall == "TRUNCATED"
 
     def next_seed(self, seed: int) -> int:
-        """Differs by task, sample and call, and not by arm: arms that start alike are compared on the same draw."""
+        """Return the seed of the next call.
+
+        It differs by task, sample and call, and not by arm: arms that start alike are compared on the same draw.
+        """
         digest = hashlib.sha256(repr((seed, *self._identity, next(self._calls))).encode()).digest()
         return int.from_bytes(digest[:4]) >> 1  # Some servers take only a signed 32-bit seed.
 
     def source_of(self, answer: str) -> Reply | None:
-        """The latest reply that holds the answer. If the strategy built the answer itself, the latest of all."""
+        """Return the latest reply that holds the answer. If the strategy built the answer itself, the latest of all."""
         with self._lock:
             replies = list(reversed(self._latest))
         return next((reply for reply in replies if answer.strip() in reply.text), replies[0] if replies else None)

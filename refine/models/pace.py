@@ -28,7 +28,7 @@ class Booking:
 
 
 class Allowance:
-    """What the limits a minute still allow. Its caller holds the lock, and tells the time."""
+    """Tracks the limits on requests and tokens a minute. Its caller holds the lock, and gives the time."""
 
     def __init__(self, pace: Pace) -> None:
         self._pace = pace
@@ -36,7 +36,7 @@ class Allowance:
         self._booked: deque[Booking] = deque()
 
     def wait(self, tokens: int, now: float) -> float:
-        """Seconds until such a call may start. One that is over the limit by itself gets a minute of its own."""
+        """Return the seconds until a call may start. One that is over the limit by itself gets a minute of its own."""
         while self._booked and self._booked[0].time + _MINUTE <= now:
             self._booked.popleft()
         start = max(now, self._next)

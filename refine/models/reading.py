@@ -17,7 +17,7 @@ _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 
 
 def text_of(response: Response) -> str:
-    """The visible text, even beside tool calls."""
+    """Return the visible text, even beside tool calls."""
     return "".join(
         part.text if isinstance(part, TextPart) else json.dumps(part.value, ensure_ascii=False)
         for part in response.message.parts
@@ -49,7 +49,7 @@ def check(response: Response) -> None:
 
 
 def storable(response: Response) -> Response:
-    """Just what a replay would give: without the raw body."""
+    """Return the response as a replay would give it, without the raw body."""
     parts = tuple(
         replace(part, text=storable_text(part.text))
         if isinstance(part, TextPart | ThinkingPart | RefusalPart)
@@ -60,7 +60,7 @@ def storable(response: Response) -> Response:
 
 
 def filtered(model: str) -> Response:
-    """Some providers report a filter as an error, and others as this reply."""
+    """Return the reply of a content filter, for the providers that report one as an error instead."""
     return Response(None, model, Message.assistant(""), "content_filter", dspy.lm15.Usage())
 
 
@@ -70,7 +70,7 @@ def is_filtered(response: Response) -> bool:
 
 
 def with_text(response: Response, text: str) -> Response:
-    """The response with `text` in place of its own."""
+    """Return the response with `text` in place of its own."""
     if text == text_of(response):
         return response
     others = tuple(part for part in response.message.parts if not isinstance(part, TextPart))
@@ -78,12 +78,12 @@ def with_text(response: Response, text: str) -> Response:
 
 
 def reasoning_of(response: Response) -> str:
-    """The reasoning that the server returned in a field of its own."""
+    """Return the reasoning that the server returned in a field of its own."""
     return "".join(part.text for part in response.message.parts if isinstance(part, ThinkingPart))
 
 
 def shortfall(response: Response, text: str) -> str | None:
-    """The cause of a failure of this reply, where that lies in how it ended. `text` is without its reasoning."""
+    """Return the cause of a failure that lies in how the reply ended. `text` is without its reasoning."""
     if is_filtered(response):
         return "CONTENT_FILTER"
     if response.finish_reason == "length":

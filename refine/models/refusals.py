@@ -48,7 +48,10 @@ _CHANGES = {
 
 
 class AdaptingClients(Clients):
-    """A change that the server asked for is kept for later calls, and noted in each response that it shaped."""
+    """Changes a request that the server refuses, and sends it again.
+
+    A change that the server asked for is kept for later calls, and noted in each response that it shaped.
+    """
 
     def __init__(self, new: Callable[[], Client], timeout: float, settings: ModelSettings) -> None:
         self._settings, self._headers = settings, settings.expanded_headers()
@@ -130,12 +133,15 @@ def _may_be_about_a_setting(error: dspy.LMError) -> bool:
 
 
 def _mentions(error: dspy.LMError, words: str) -> bool:
-    """A model's name may hold a word such as `thinking` or `seed`, so a hyphen or a slash ends no word."""
+    """Tell whether the error names one of the words.
+
+    A model's name may hold a word such as `thinking` or `seed`, so a hyphen or a slash ends no word.
+    """
     return bool(re.search(rf"(?<![\w/-])({words})(?![\w/-])", faults.said(error), re.IGNORECASE))
 
 
 def _restored(response: Response, request: Request, changes: set[str]) -> Response:
-    """The response as the original request would have it."""
+    """Return the response in the form that the original request asked for, with a note of each change."""
     if "each schema union" in changes:
         try:
             value = simpler_schema.with_nulls(

@@ -37,7 +37,7 @@ class _Kept(Value):
 
 
 class Replies:
-    """`scope` is what decides a reply beside its request, such as the server's address."""
+    """Keeps replies in a file. `scope` is what decides a reply beside its request, such as the server's address."""
 
     def __init__(self, file: Path, scope: str) -> None:
         self._file, self._scope = file, scope.encode()
@@ -48,7 +48,10 @@ class Replies:
             self._kept[kept.request].append(kept)
 
     def take(self, request: bytes) -> tuple[Response, Usage] | None:
-        """Each serves once: a request that is repeated is a further sample."""
+        """Return a kept reply to the request, if any.
+
+        Each serves once, since a repeated request is a further sample.
+        """
         try:
             kept = self._kept[self._digest(request)].popleft()
         except IndexError:
@@ -64,7 +67,7 @@ class Replies:
 
 
 def _response(fields: dict[str, Any]) -> Response:
-    """DSPy has no public reader for a response. Fields that are missing take their defaults."""
+    """Rebuild a stored response, for which DSPy has no public reader. Missing fields take their defaults."""
     message = fields["message"]
     parts = tuple(_PARTS[part.pop("type")](**part | _continuation(part)) for part in message["parts"])
     return Response(

@@ -73,7 +73,7 @@ def compatible(name: str, api_base: str, api_key: str, timeout: float) -> Route:
 
 
 def reply_limit(model: str) -> int | None:
-    """For Claude on Bedrock, the limit that Anthropic's own route sends. Bedrock would stop at 4,096 tokens."""
+    """Return, for Claude on Bedrock, the limit that Anthropic's route sends. Bedrock would stop at 4,096 tokens."""
     if _provider_of(model) != "bedrock" or not (name := re.search(r"claude-[\w.-]+", model)):
         return None
     changes = LM15Engine(_config(env={})).plan(Request(f"anthropic/{name[0]}", (Message.user("."),)))
@@ -81,7 +81,7 @@ def reply_limit(model: str) -> int | None:
 
 
 def address_of(settings: ModelSettings) -> str | None:
-    """The endpoint that the environment gives for this model, without a password or a query.
+    """Return the endpoint that the environment gives for this model, without a password or a query.
 
     It is None for the provider's default endpoint, an `api_base` and the embedded model.
     """
@@ -97,7 +97,7 @@ def _provider_of(model: str) -> str:
 
 
 def _native_provider(model: str, *, chat: bool) -> str | None:
-    """The provider's name in DSPy's own client, or None if only LiteLLM can reach the model."""
+    """Return the provider's name in DSPy's own client, or None if only LiteLLM can reach the model."""
     try:
         return str(LM15Engine(_config(env={}), model_type="chat" if chat else "auto").resolve(model).provider)
     except (UnknownModelError, UnsupportedFeatureError):

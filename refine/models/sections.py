@@ -14,7 +14,7 @@ def heading(name: str) -> str:
 
 
 def split_sections(reply: str, names: Sequence[str]) -> dict[str, str]:
-    """A text for every name, whatever the reply.
+    """Return a text for every name, whatever the reply.
 
     The first name takes what precedes any heading. The last takes the whole reply if its heading is missing.
     """
@@ -26,14 +26,14 @@ def split_sections(reply: str, names: Sequence[str]) -> dict[str, str]:
 
 
 def answer_section(reply: str) -> str:
-    """The answer of a reply that sets it apart from its reasoning, or else the whole reply."""
+    """Return the answer of a reply that sets it apart from its reasoning, or else the whole reply."""
     texts = _sections(reply, ["reasoning", "answer"], "")
     is_apart = "reasoning" in texts or re.search(r"\[\[ ?## ?answer", reply)
     return texts["answer"] if is_apart and "answer" in texts else reply
 
 
 def markers_on_own_lines(reply: str) -> str:
-    """DSPy reads a field's marker only at the start of a line."""
+    """Put each field's marker on a line of its own, since DSPy reads one only at the start of a line."""
     parts, at = [], 0
     for marker in Prose(reply, _MARKER):
         parts += [reply[at : marker.start()], f"\n[[ ## {marker['field']} ## ]]\n"]
@@ -42,7 +42,10 @@ def markers_on_own_lines(reply: str) -> str:
 
 
 def _headings(names: Sequence[str]) -> str:
-    """`## Answer`, `**Answer:**` and `Answer:` are all common, and any of them may follow a sentence on its line."""
+    """Return a pattern for the headings of these names.
+
+    `## Answer`, `**Answer:**` and `Answer:` are all common, and any of them may follow a sentence on its line.
+    """
     title = "(?i:(?:final )?(?:{}))".format("|".join(re.escape(name).replace("_", "[ _]") for name in names))
     start = r"(?:^[ \t]*+|(?<=[.!?`])[ \t]?)"
     return "|".join(
@@ -55,7 +58,7 @@ def _headings(names: Sequence[str]) -> str:
 
 
 def _sections(reply: str, names: Sequence[str], first: str) -> dict[str, str]:
-    """By name in lower case. A marker of any name ends a section, and so does a heading of one of `names`."""
+    """Return the texts by name in lower case. Any marker ends a section, and so does a heading of one of `names`."""
     known = {name.lower() for name in names}
     parts: dict[str, list[str]] = {}
     current, at = first, 0

@@ -54,11 +54,11 @@ class ModelSettings(Value):
 
     @property
     def is_own(self) -> bool:
-        """Served by the user or by us, so that no price list knows it."""
+        """Whether the user or refine serves the model, so that no price list knows it."""
         return self.api_base is not None or self.is_embedded
 
     def expanded_headers(self) -> dict[str, str]:
-        """The headers as they are sent, with variables replaced. From now on, their values are redacted."""
+        """Return the headers as they are sent, with variables replaced. From now on, their values are redacted."""
         return {name: _expand(name, value.get_secret_value()) for name, value in (self.headers or {}).items()}
 
     @field_validator("stop", mode="before")
@@ -96,7 +96,7 @@ class ModelSettings(Value):
     @field_validator("headers", mode="before")
     @classmethod
     def _header_table(cls, given: Any) -> Any:
-        """No message quotes the input, since a misplaced value may stand where a name should."""
+        """Parse the headers. No message quotes the input, since a misplaced value may stand where a name should."""
         if given is None:
             return None
         lines = [given] if isinstance(given, str) else given

@@ -26,7 +26,7 @@ def schema_of(request: Request) -> Schema | None:
 
 
 def misfit(reply: str, schema: Schema) -> str | None:
-    """How the reply breaks the schema, or None if it fits."""
+    """Say how the reply breaks the schema, or return None if it fits."""
     try:
         return next((error.message for error in _violations(reply, schema)), None)
     except (ValueError, RecursionError) as error:
@@ -34,7 +34,7 @@ def misfit(reply: str, schema: Schema) -> str | None:
 
 
 def ignoring(response: Response, schema: Schema) -> str | None:
-    """The proof that the server did not apply the schema, if there is one. A cut or withheld reply proves nothing."""
+    """Return proof that the server did not apply the schema, if any. A cut or withheld reply proves nothing."""
     for change in response.adaptations:
         if change.field == "config.response_format" and change.action == "dropped":
             return "the provider's API does not apply a JSON Schema"
@@ -52,7 +52,7 @@ def ignoring(response: Response, schema: Schema) -> str | None:
 
 
 def is_refusal(error: dspy.LMError, *, accepted_before: bool) -> bool:
-    """Whether a failed request for structured output failed for asking that. Not every server names its reason."""
+    """Tell whether a request failed because it asked for structured output. Not every server names its reason."""
     if error.status not in (None, 400, 422, 500, 501) or _ABOUT_CONTENT.search(error.message):
         return False
     return bool(_ABOUT_FORMAT.search(error.message)) or (not accepted_before and error.status in (400, 422, 501))
@@ -85,7 +85,7 @@ LISTS_FOR_NULLS = (
 
 
 def without_bounds(schema: Schema) -> Schema:
-    """A `minItems` of 0 or 1 stays, since Anthropic takes those."""
+    """Return the schema without its bounds. A `minItems` of 0 or 1 stays, since Anthropic takes those."""
     if not isinstance(schema, dict):  # The standard lets `true` and `false` stand for a schema.
         return schema
     kept = {key: value for key, value in schema.items() if key not in _BOUNDS or (key == "minItems" and value <= 1)}
@@ -107,7 +107,7 @@ def unions(schema: Schema) -> int:
 
 
 def without_nulls(schema: Schema) -> Schema:
-    """Each union with null becomes a list that may be empty. `with_nulls` turns a reply back."""
+    """Turn each union with null into a list that may be empty. `with_nulls` turns a reply back."""
     if not isinstance(schema, dict):
         return schema
     if present := _unless_null(schema):
@@ -121,7 +121,7 @@ def without_nulls(schema: Schema) -> Schema:
 
 
 def with_nulls(value: Any, schema: Schema) -> Any:
-    """The value in the form of the original `schema`. No server-side bound stops a second item, so the first counts."""
+    """Return the value in the form of the original `schema`. The server allows a second item, which is ignored."""
     if not isinstance(schema, dict):
         return value
     if (present := _unless_null(schema)) and isinstance(value, list):

@@ -17,7 +17,7 @@ _LEAST_GROWTH = 0.1
 
 
 def backoff(failures: int, asked: float | None = None) -> float:
-    """What the server asked for, or else a wait that doubles. Jitter only ever lengthens it."""
+    """Return the wait that the server asked for, or else one that doubles. Jitter only ever lengthens it."""
     if asked is not None:
         return min(asked, DAY) + random.uniform(0, min(asked / 4, 1))
     return min(_FIRST_WAIT * 2.0 ** min(failures - 1, 16), _LONGEST_WAIT) * random.uniform(1, 1.5)
@@ -81,18 +81,18 @@ class Throttle:
                 self._limit = min(self._most, self._limit + growth)
 
     def crowded(self, turn: Turn) -> None:
-        """For a time-out or a full cache, which the other calls may have caused."""
+        """Halve the calls at once after a time-out or a full cache, which the other calls may have caused."""
         with self._changed:
             self._was_crowded = True
             if turn.cuts == self._cuts:
                 self._cuts, self._limit = self._cuts + 1, max(1, self._limit / 2)
 
     def was_queued(self, turn: Turn) -> bool:
-        """Whether the call may have waited in the server: others were ahead of it, and no later one was answered."""
+        """Tell whether the call may have waited in the server: others were ahead, and no later one was answered."""
         return turn.calls_ahead > 0 and self._latest_answered < turn.number
 
     def refused(self, turn: Turn, asked: float | None) -> float:
-        """For a 429. Returns the seconds for which no call starts."""
+        """Halve the calls at once after a 429, and return the seconds for which no call starts."""
         with self._changed:
             turn.booking.tokens = 0
             if turn.cuts == self._cuts:

@@ -22,14 +22,14 @@ _CUT_OFFSETS = (-1, 0, 2, 3)
 
 
 class CutDetector:
-    """It serves one endpoint. `count` has the server count the tokens of a prompt, which costs a short call."""
+    """Finds the cut prompts of one endpoint. `count` has the server count a prompt, which costs a short call."""
 
     def __init__(self, model: str) -> None:
         self._model = model
         self._tokens_that_fit = _SMALLEST_CONTEXT
 
     def finding(self, request: Request, response: Response, count: Count) -> str | None:
-        """What the server did to the prompt, or None if the model had all of it."""
+        """Say what the server did to the prompt, or return None if the model had all of it."""
         usage, fingerprint = response.usage, (response.provider_data or {}).get("system_fingerprint")
         if not usage.input_tokens:
             return None
@@ -47,7 +47,10 @@ class CutDetector:
         return found if greeting.input_tokens and _is_less(greeting, usage) else None
 
     def _was_pushed_out(self, request: Request, usage: Usage, count: Count) -> bool:
-        """Ollama goes on writing in a full context. So it is asked whether a prompt as long as both together fits."""
+        """Tell whether the reply pushed part of the prompt out of the context.
+
+        Ollama goes on writing in a full context. So it is asked whether a prompt as long as both together fits.
+        """
         total = (usage.input_tokens or 0) + (usage.output_tokens or 0)
         *earlier, last = request.messages
         if total <= self._tokens_that_fit or not isinstance(part := last.parts[-1], TextPart):
@@ -62,7 +65,7 @@ class CutDetector:
 
 
 def _is_unlikely(prompt: str, usage: Usage) -> bool:
-    """Whether the count is far under a token a word, or is one of those that a cut leaves."""
+    """Tell whether the count is far under a token a word, or is one of those that a cut leaves."""
     words, counted = len(prompt.split()), usage.input_tokens or 0
     if _with_cached(usage) < 0.8 * words:
         return words >= _FEWEST_WORDS
@@ -77,7 +80,10 @@ def _was_cut(request: Request, usage: Usage, count: Count) -> bool:
 
 
 def _shortened(request: Request) -> Request | None:
-    """The words go from the earliest turn, because Ollama drops that first. It never drops a system message."""
+    """Return the request without a few of its words.
+
+    The words go from the earliest turn, because Ollama drops that first. It never drops a system message.
+    """
     for index, message in enumerate(request.messages):
         part = message.parts[-1]
         if message.role not in ("user", "assistant") or not isinstance(part, TextPart):
@@ -89,7 +95,7 @@ def _shortened(request: Request) -> Request | None:
 
 
 def _is_less(one: Usage, other: Usage) -> bool:
-    """Some servers count cached tokens with the rest, and others apart."""
+    """Tell whether one prompt was counted as shorter. Some servers count cached tokens apart, so both ways count."""
     return (one.input_tokens or 0) < (other.input_tokens or 0) or _with_cached(one) < _with_cached(other)
 
 

@@ -47,7 +47,7 @@ def export(program: str | Path, *, request: str = REQUEST, domain: str | None = 
 def chat_messages(
     program: dspy.Module, domain: Domain, request: str = REQUEST, target: str | None = None
 ) -> tuple[dict[str, Messages], bool]:
-    """The messages, and whether sending them once is all that the program does. No `target` means the default one."""
+    """Return the messages, and whether sending them once is all that the program does. `target` has a default."""
     calls, is_whole = _dry_run(program.deepcopy(), domain, request)
     adapter, messages = PlainAdapter(domain.language, domain.fence, target or domain.target(None)), {}
     for name, predictor in predictors(program).items():
@@ -62,7 +62,7 @@ def chat_messages(
 
 
 class _Stop(BaseException):
-    """No Exception, so that a strategy's own handlers let it through."""
+    """Ends a dry run. It is no Exception, so that a strategy's own handlers let it through."""
 
 
 def _stop(*arguments: object, **settings: object) -> NoReturn:
@@ -74,9 +74,10 @@ class _DryAttempt(Attempt):
 
 
 def _dry_run(program: dspy.Module, domain: Domain, request: str) -> tuple[dict[str, Mapping[str, Any]], bool]:
-    """The first call, as the strategy's code makes it: `few-shot` hands over examples that its predictor lacks.
+    """Run the strategy up to its first call, and tell whether that call is all that it does.
 
-    It goes as far as it can with no model, verifier, corpus or tool.
+    It records the call as the strategy's code makes it: `few-shot` hands over examples that its predictor lacks. It
+    goes as far as it can with no model, verifier, corpus or tool.
     """
     calls: dict[str, Mapping[str, Any]] = {}
     reply = dspy.Prediction(answer="")

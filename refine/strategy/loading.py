@@ -24,9 +24,10 @@ class Untrusted(InputError):
 
 
 def build(spec: Spec, wording: Wording = SHARED, *, trusted: bool = True) -> "dspy.Module":
-    """Settings are checked against the annotations of the strategy's constructor. A saved program keeps its words.
+    """Build the DSPy module that a specification names.
 
-    Unless `trusted`, it takes only installed strategies, and only settings that are numbers or truth values.
+    Settings are checked against the annotations of the strategy's constructor. A saved program keeps its words. Unless
+    `trusted`, it takes only installed strategies, and only settings that are numbers or truth values.
     """
     file = named_file(spec.name)
     if file and not trusted:

@@ -28,7 +28,7 @@ class Recorder(BaseCallback):
 
     @contextmanager
     def step(self, name: str, inputs: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        """A span for a step of the engine's own. Put its outputs in the dictionary."""
+        """Record a span for a step of the engine's own. Put its outputs in the dictionary that this yields."""
         call_id, outputs = uuid.uuid4().hex, dict[str, Any]()
         self._start(call_id, name, "EVALUATOR", inputs)
         try:

@@ -64,7 +64,7 @@ class Saved(Provenance):
 
 
 def save(path: Path, program: "dspy.Module", provenance: Provenance) -> None:
-    """The file stands alone: a saved program that was the seed is folded in, with all that it had seen."""
+    """Write a file that stands alone: a saved program that was the seed is folded in, with all that it had seen."""
     spec, trained_on = parse_spec(provenance.strategy), dict(provenance.trained_on)
     seeds = [read(file.path) for file in spec.saved()]
     for seed in seeds:
@@ -82,7 +82,7 @@ def save(path: Path, program: "dspy.Module", provenance: Provenance) -> None:
 
 
 def _set_aside_if_edited(path: Path, predictors: object) -> None:
-    """A resume finds the same prompts again, so other prompts in the file are the user's work."""
+    """Rename a file that the user has edited. A resume finds the same prompts again, so any others are edits."""
     with suppress(InputError):
         if not path.exists() or read(path).model_dump(mode="json")["predictors"] == predictors:
             return
@@ -102,7 +102,10 @@ def read(path: Path) -> Saved:
 
 
 def load(spec: Spec, path: Path, wording: Wording) -> "dspy.Module":
-    """`tuned.json` builds the installed strategy that it names. `tuned.json(my.py)` builds the one that is given."""
+    """Build a saved program's strategy, and give it the saved prompts.
+
+    `tuned.json` builds the installed strategy that it names. `tuned.json(my.py)` builds the one that is given.
+    """
     if spec.settings or spec.inner[1:]:
         raise InputError(f"{spec}: a saved program takes no settings; give its strategy, as in FILE(rag(tokens=400))")
     saved = read(path)
@@ -125,7 +128,7 @@ def _named(saved: Saved, spec: Spec, path: Path, wording: Wording) -> "dspy.Modu
 
 
 def _portable(spec: Spec) -> Spec:
-    """A setting that is text may be a command, a path or a key. It would never be used, so it is not kept."""
+    """Leave out the settings that are text. They may be commands, paths or keys, and loading would never use them."""
     if file := SavedFile.named(spec.name):
         return _portable(spec.inner[0]) if spec.inner else parse_spec(read(file.path).strategy)
     settings = tuple((key, value if _is_plain(value) else loading.LEFT_OUT) for key, value in spec.settings)

@@ -31,7 +31,7 @@ class Tensor(Value):
 
     @property
     def kind(self) -> gguf.GGMLQuantizationType:
-        """Q8_0 packs rows in blocks of 32. Norms and biases are small, and stay exact."""
+        """Return how it is stored. Q8_0 packs rows in blocks of 32. Norms and biases are small, and stay exact."""
         packs = len(self.shape) == 2 and self.shape[1] % 32 == 0
         return gguf.GGMLQuantizationType.Q8_0 if packs else gguf.GGMLQuantizationType.F32
 
@@ -72,7 +72,7 @@ class Architecture(Value):
     @model_validator(mode="before")
     @classmethod
     def _flatten_rope(cls, config: Any) -> Any:
-        """Transformers 5 nests rope_theta and rope_type."""
+        """Lift `rope_theta` and `rope_type` to the top level, since Transformers 5 nests them."""
         nested = config.get("rope_parameters") if isinstance(config, dict) else None
         return config | nested if isinstance(nested, dict) else config
 
@@ -148,7 +148,7 @@ _BPE_VARIANTS = ("byte_fallback", "ignore_merges", "dropout", "continuing_subwor
 
 
 class Vocabulary:
-    """Raises ValueError for a tokenizer that llama.cpp would apply differently."""
+    """A model's tokenizer. It raises ValueError for one that llama.cpp would apply differently."""
 
     def __init__(self, folder: Path, size: int) -> None:
         tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
@@ -211,7 +211,7 @@ _BYTES = {"BF16": 2, "F16": 2, "F32": 4}
 
 
 class Conversion:
-    """Making one checks all but the weights, which need to be in `source` only for `write`."""
+    """Converts one model. Making one checks all but the weights, which only `write` needs in `source`."""
 
     def __init__(self, name: str, source: Path) -> None:
         self._name, self._source = name, source
@@ -244,7 +244,7 @@ class Conversion:
                 raise SystemFault(f"cannot write the converted {self._name}: {error}") from error
 
     def _stored(self) -> dict[str, LocalTensor]:
-        """The weights on disk, once they are known to be exactly those that the configuration implies."""
+        """Return the weights on disk, once they are known to be exactly those that the configuration implies."""
         stored: dict[str, LocalTensor] = {}
         for file in self._source.iterdir():
             if files.is_safetensors(file.name):

@@ -12,7 +12,10 @@ _GGUF_PART = re.compile(r"(?P<stem>.+)-\d{5}-of-(?P<count>\d{5})\.gguf")
 
 
 def choose(source: str, names: Collection[str], choice: str | None) -> list[str]:
-    """The parts of one GGUF model in order, else what conversion reads. `choice` is a file name or a quantization."""
+    """Return the parts of one GGUF model in order, else what conversion reads.
+
+    `choice` is a file name or a quantization.
+    """
     # An mmproj file is a vision projector that goes beside a model.
     models = sorted({parts_of(name)[0] for name in names if name.endswith(".gguf") and "mmproj" not in name})
     if models:
@@ -31,7 +34,7 @@ def is_safetensors(name: str) -> bool:
 
 
 def parts_of(name: str) -> list[str]:
-    """Every file of a GGUF model that may be split. llama.cpp is given the first, and finds the rest."""
+    """Return every file of a GGUF model that may be split. llama.cpp is given the first, and finds the rest."""
     if not (part := _GGUF_PART.fullmatch(name)):
         return [name]
     return [f"{part['stem']}-{n:05}-of-{part['count']}.gguf" for n in range(1, int(part["count"]) + 1)]

@@ -20,7 +20,10 @@ class Weights(Value):
 
 
 def locate(name: str) -> Weights:
-    """A path that exists wins over a repository of that name. A repository fetched before needs no network."""
+    """Return the GGUF file for a name, which is fetched or converted if need be.
+
+    A path that exists wins over a repository of that name. A repository fetched before needs no network.
+    """
     location, _, choice = name.partition(":")
     try:
         if name and (path := Path(name).expanduser()).exists():
@@ -75,7 +78,7 @@ def _converted(source: Path, chosen: list[Path]) -> Weights:
 
 
 def _content_hash(paths: list[Path]) -> str:
-    """Remembered while the files stay untouched, since reading gigabytes at every start is slow."""
+    """Hash the files. The hash is kept while they stay untouched, since reading gigabytes at every start is slow."""
 
     def compute(folder: Path) -> None:
         digests = [file_hash(path) for path in paths]

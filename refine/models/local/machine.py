@@ -13,7 +13,7 @@ _GB = 10**9
 
 
 def threads() -> int:
-    """One a physical core that this process may use, unless REFINE_LOCAL_THREADS says otherwise."""
+    """Return the number of physical cores that this process may use, unless REFINE_LOCAL_THREADS gives another."""
     if chosen := os.environ.get("REFINE_LOCAL_THREADS"):
         if not chosen.isdecimal() or int(chosen) < 1:
             raise InputError(f"REFINE_LOCAL_THREADS is {chosen!r}; set it to a whole number above 0")

@@ -50,7 +50,7 @@ def main() -> None:
 
 
 def _exit_with_parent() -> None:
-    """The kernel closes the pipe however the parent ends, kill -9 included."""
+    """Exit when standard input closes. The kernel closes it however the parent ends, kill -9 included."""
     while os.read(0, 1):
         pass
     os._exit(0)
@@ -161,7 +161,10 @@ def _failure(file: Path, status: int, log: str) -> Exception:
 
 
 def _require_chat_template(file: Path) -> None:
-    """llama.cpp would silently assume ChatML. Searching the header takes milliseconds; parsing it, many seconds."""
+    """Refuse a model that has no chat template.
+
+    llama.cpp would silently assume ChatML. Searching the header takes milliseconds; parsing it, many seconds.
+    """
     with file.open("rb") as stream:
         if b"tokenizer.chat_template" not in stream.read(32 << 20):
             raise InputError(f"{file} has no chat template; choose the model's instruction-tuned variant")

@@ -43,7 +43,7 @@ class Call:
 
 
 def read_call(text: str, names: Collection[str]) -> Call | None:
-    """The first call that opens a line, else the first within one; to one of `names` if there is any.
+    """Return the first call that opens a line, else the first within one; to one of `names` if there is any.
 
     Nothing in the text is evaluated.
     """
@@ -135,7 +135,7 @@ class Step:
 
     @property
     def finding(self) -> str:
-        """What is worth keeping of it for the answer: nothing of a mistake."""
+        """What is worth keeping of the step for the answer. Of a mistake, nothing is."""
         return "" if self.is_mistake else str(replace(self, action="") if self.finished else self)
 
     def __str__(self) -> str:
@@ -200,7 +200,7 @@ class Toolbox:
 
 
 def _traced(tool: Tool, arguments: Arguments) -> str:
-    """Through `dspy.Tool`, so that traces show the call. It is given no schema to check: that is the tool's job."""
+    """Run a tool through `dspy.Tool`, so that traces show the call. The tool checks its arguments itself."""
 
     def run(**given: Any) -> str:
         return tool.run(given["arguments"])

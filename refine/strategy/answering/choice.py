@@ -19,13 +19,13 @@ Asks = Literal["claims", "freely"]
 
 
 def asks(program: "dspy.Module") -> Asks | None:
-    """What the strategy and those inside it say of themselves, in their attribute `asks`."""
+    """Return what the strategy and those inside it say of themselves, in their attribute `asks`."""
     kinds = {kind for _, part in program.named_sub_modules() if (kind := getattr(part, "asks", None))}
     return None if not kinds else "claims" if kinds == {"claims"} else "freely"
 
 
 def answers_for(program: "dspy.Module", given: str, suite: Suite) -> str | None:
-    """As an arm pins it. None for a strategy that asks nothing."""
+    """Check `--answers` against the strategy, and return it as an arm pins it, or None if nothing is asked."""
     spec = parse_spec(given)
     if spec.name not in (ORACLE, OWN_MODEL):
         raise unknown("respondent", spec.name, (ORACLE, OWN_MODEL))
@@ -51,7 +51,7 @@ def answers_for(program: "dspy.Module", given: str, suite: Suite) -> str | None:
 
 
 def other_model(answers: str | None) -> ModelSettings | None:
-    """The model that answers, unless that is the arm's own or none."""
+    """Return the model that answers, unless that is the arm's own or none."""
     if not (settings := dict(parse_spec(answers).settings) if answers else {}):
         return None
     for key in settings.keys() - ModelSettings.model_fields:

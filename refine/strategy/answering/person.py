@@ -20,7 +20,7 @@ def require_a_terminal() -> None:
 
 
 def person(question: Question) -> tuple[Answer, str | None]:
-    """Standard output is left to the program."""
+    """Ask the person at the terminal. The question goes to standard error, since standard output is the program's."""
     print(f"\n{printable(question.text)}", file=sys.stderr)
     typed = ""
     while not typed:

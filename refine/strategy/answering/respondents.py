@@ -26,7 +26,7 @@ from refine.strategy.answering.person import person
 
 
 class Respondents:
-    """Any thread may use it."""
+    """Gives each attempt its respondent. Any thread may use it."""
 
     def __init__(self, domain: Domain, verifier: Verifier, budget: Budget) -> None:
         self._domain, self._verifier, self._budget = domain, verifier, budget
@@ -35,7 +35,7 @@ class Respondents:
         self._running, self._lock = ExitStack(), threading.Lock()
 
     def of(self, answers: str | None, task: Task, own: dspy.LM, meter: Meter) -> Respondent | None:
-        """`own` is the arm's model."""
+        """Return the respondent that `answers` names, for one task. `own` is the arm's model."""
         if answers in (None, PERSON):
             return person if answers else None
         if answers == ORACLE:
@@ -76,7 +76,10 @@ _AGAIN = "Answer with one word: yes or no."
 
 
 def model_respondent(task: Task, lm: dspy.LM, meter: Meter, question: Question) -> tuple[Answer, None]:
-    """The meter is its own, so its calls are not the arm's. They reach no trace and no optimizer."""
+    """Have a model that sees the reference answer the question.
+
+    The meter is its own, so its calls are not the arm's. They reach no trace and no optimizer.
+    """
     messages = [Message.user(question.text)]
     for _ in range(2):
         request = Request(lm.model, tuple(messages), _INSTRUCTIONS.format(reference=task.reference))
@@ -95,7 +98,7 @@ def model_respondent(task: Task, lm: dspy.LM, meter: Meter, question: Question) 
 
 
 def yes_or_no(reply: str) -> Answer | None:
-    """Its first word, or a last line that is nothing else. "No doubt" and "yes and no" are neither."""
+    """Read a first word, or a last line that holds nothing else. "No doubt" and "yes and no" are no answers."""
     text = reply.strip().casefold()
     first = re.match(r"\W*(?:answer\W+)?(yes|no)\b[*_\"']*(?:[.,!:;\n]|\s[-–—]|$)", text)
     found = first or re.fullmatch(r"\W*(?:answer\W+)?(yes|no)\W*", text.rpartition("\n")[2][:100])

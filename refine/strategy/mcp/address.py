@@ -56,7 +56,7 @@ class McpServer:
         return _expanded(self.address)
 
     def command(self) -> tuple[dict[str, str], list[str]]:
-        """The `NAME=value` words that lead it, as in a shell, and the rest."""
+        """Return the `NAME=value` words that lead the command, as in a shell, and the rest of its words."""
         words = self._words()
         settings = [word.split("=", 1) for word in takewhile(_ASSIGNMENT.match, words)]
         command = [_expanded(word) for word in words[len(settings) :]]
@@ -65,7 +65,7 @@ class McpServer:
         return {name: _expanded(value) for name, value in settings}, command
 
     def scrubbed(self, text: str) -> str:
-        """What the server says, without anything that it was given from the environment."""
+        """Return what the server says, without anything that it was given from the environment."""
         names = {braced or bare for braced, bare in _VARIABLE.findall(self.address)} | {TOKEN_VARIABLE}
         values = {os.environ.get(name, "").strip(): name for name in sorted(names)}
         for value in sorted(values, key=len, reverse=True):

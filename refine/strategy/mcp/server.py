@@ -23,7 +23,10 @@ _NO_TASK = Task(id="mcp", prompt="")
 
 
 def build_server(domain: Domain, verifier: Verifier, corpus: Corpus, level: FeedbackLevel) -> MCPServer:
-    """`level` is how much `verify` says of an organisation's policies, the only ones that it can meet."""
+    """Return an MCP server that offers the corpus's tools and the verifier.
+
+    `level` is how much `verify` says of an organisation's policies, the only ones that it can meet.
+    """
 
     def verify(code: str) -> str:
         verdict = verifier.verify(_NO_TASK, code)

@@ -23,7 +23,10 @@ class Servers:
         self._closed = False
 
     def tools(self, server: McpServer) -> list[Tool]:
-        """Any thread may call it. Raises InputError for a wrong address, and SystemFault for a broken server."""
+        """Return a server's tools, in any thread.
+
+        Raise InputError for a wrong address, SystemFault for a broken server.
+        """
         from refine.strategy.mcp.client import Connection
         from refine.strategy.mcp.server import build_server
 
