@@ -1,9 +1,8 @@
 """Audit a suite: judge each task's own answers, ask its domain for more, and look for repeats."""
 
-import contextlib
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
 
 from rich.progress import track
 
@@ -16,6 +15,7 @@ from refine.core.keywords import checking_keywords
 from refine.core.settings import VerifierSettings, deciding, on_this_machine
 from refine.core.suites import load_suite, select
 from refine.core.task import Suite, Task
+from refine.core.threads import as_finished
 from refine.core.verdict import Verdict
 
 
@@ -35,17 +35,12 @@ def audit(
     settings = on_this_machine(verifier, "audit")
     # A verifier refuses to open on a policy that it can't read. Here that is a finding, so it meets them only later.
     unchecked = tuple(task.model_copy(update={"policy": None}) for task in chosen.tasks)
-    judge = kind.open(chosen.model_copy(update={"tasks": unchecked}), settings)
-    # The verifier closes first, so that an interrupt does not wait for the tasks under way.
-    with ThreadPoolExecutor(judge.jobs) as threads, contextlib.closing(judge):
-        try:
-            work = [threads.submit(audit_task, task, kind, judge, repeats.get(task.id)) for task in chosen.tasks]
-            bar = track(as_completed(work), "Auditing", len(work), console=console, disable=not console.is_terminal)
-            for done in bar:
-                done.result()
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
-    audited = tuple(done.result() for done in work)
+    with closing(kind.open(chosen.model_copy(update={"tasks": unchecked}), settings)) as judge:
+        work = as_finished(lambda task: audit_task(task, kind, judge, repeats.get(task.id)), chosen.tasks, judge.jobs)
+        with closing(work):
+            bar = track(work, "Auditing", len(chosen.tasks), console=console, disable=not console.is_terminal)
+            by_id = {each.task: each for each in bar}
+    audited = tuple(by_id[task.id] for task in chosen.tasks)
     return Audit(suite=whole.name, pins=judge.pins, verifier=deciding(settings, kind.settings), tasks=audited)
 
 

@@ -121,7 +121,7 @@ def _suite(request: str | None, settings: GenerateSettings, out: str | Path | No
         raise InputError("the request is empty; say what to build")
     if settings.query and not settings.policy:
         raise InputError("--query needs --policy")
-    likely = domain_at(Path(out)) if out else "terraform"
+    likely = domain_at(Path(out)) if out else domains.default_domain().name
     suite = lone_task(settings.domain, likely, settings.task, settings.policy, settings.query)
     (task,) = suite.tasks
     prompt = (request or task.prompt).encode(errors="replace").decode()

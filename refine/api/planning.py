@@ -22,9 +22,8 @@ from refine.metrics.metric_set import open_metrics
 from refine.models.connection import revision_of
 from refine.models.routes import address_of
 from refine.models.settings import ModelEntry, ModelSettings
-from refine.optimizers.arms import optimized_arm
 from refine.optimizers.journal import Journal, opened
-from refine.optimizers.search import Search, plan
+from refine.optimizers.search import Search, optimized_arm, plan
 from refine.records.audits import read_audit
 from refine.records.folder import RunFolder
 from refine.records.manifest import Arm, Manifest

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
@@ -18,13 +17,13 @@ from refine.core.task import Task
 from refine.core.values import Value
 from refine.records.folder import RunFolder
 from refine.records.manifest import Arm, Manifest, Origin
-from refine.records.record import Key, Record, read_heads
-from refine.records.slim import SlimRecord, read_slim_records
+from refine.records.record import Key, Record, read_heads, read_standing
+from refine.records.slim import parse_slim
 from refine.runner.disclosure import describe
 from refine.runner.ray.opening import open_verifiers
 from refine.runner.rounds import CUT_SHORT, Rounds, blamed
 from refine.runner.schedule import Batch, Finished, Work
-from refine.runner.source import RecordIndex, settings_of, suite_of
+from refine.runner.source import settings_of, suite_of
 
 
 class Change(Value):
@@ -56,14 +55,17 @@ def rejudge(
     source = RunFolder(Path(run, "test") if Path(run, "optimization.json").is_file() else Path(run))
     if not source.arms():
         raise InputError(f"{run} is not a run's folder: it has no run.json")
-    before, records = source.manifest(), RecordIndex(source)
+    before, heads = source.manifest(), read_heads(source.records, Record)
     stored = {name: task for name, task in source.tasks().items() if not task.left}
-    if not records.scored:
+    left = source.tasks().keys() - stored.keys()
+    heads = {key: head for key, head in heads.items() if key.task not in left}
+    scored = [key for key, head in heads.items() if head.outcome != "error"]
+    if not scored:
         raise InputError(f"{run} holds no scored attempt")
     name = f"{before.name} rejudged"
     folder = RunFolder(Path(out)) if out else RunFolder.named(name)
     _require_its_own(folder, source, before)
-    chosen = suite_of(before, suite, [*stored, *(key.task for key in records.scored)])
+    chosen = suite_of(before, suite, [*stored, *(key.task for key in scored)])
     domain = domains.domain(chosen.domain)
     if not domain.has_programs and chosen.name != before.suite:
         raise InputError(f"the answers of {run} are about {before.suite}, so {chosen.name} cannot judge them")
@@ -81,17 +83,18 @@ def rejudge(
         def attempt(key: Key) -> Finished:
             task = tasks[key.task]
             same_reference = task.reference == stored[task.id].reference
-            return blamed(judged_again(records[key], task, judge, same_reference=same_reference), task, domain), ()
+            record = judged_again(heads[key].place.read(), task, judge, same_reference=same_reference)
+            return blamed(record, task, domain), ()
 
         def carry_errors() -> None:
             """Apart from the batch, where many in a row would pass for an outage."""
             present = read_heads(folder.records)
-            for key in records.errors:
-                if key not in present:
-                    folder.append(records[key])
+            for key, head in heads.items():
+                if head.outcome == "error" and key not in present:
+                    folder.append(head.place.read())
 
         manifest = _following(before, describe(name, chosen, settings, judge, []), source)
-        batch = Batch(records.scored, lambda: nullcontext(attempt), threads=judge.jobs + 1)
+        batch = Batch(scored, lambda: nullcontext(attempt), threads=judge.jobs + 1)
         work = Work(manifest, chosen.tasks, [batch], stop=running.close, prepare=carry_errors)
         summary = execute(work, folder)
     return _result(source, folder, summary)
@@ -114,8 +117,8 @@ def _following(before: Manifest, now: Manifest, source: RunFolder) -> Manifest:
 
 
 def _result(source: RunFolder, folder: RunFolder, summary: Summary) -> Rejudged:
-    old = {record.key: record for record in _slim_records(source)}
-    pairs = [(old[record.key], record) for record in _slim_records(folder) if record.key in old]
+    old, new = read_standing(source.records, parse_slim), read_standing(folder.records, parse_slim)
+    pairs = [(old[key], record) for key, record in new.items() if key in old]
     moves = Counter((was.end, now.end) for was, now in pairs if "error" not in (was.outcome, now.outcome))
     ranked = sorted(moves.items(), key=lambda move: (-move[1], move[0]))
     changes = tuple(Change(before=was, after=now, attempts=count) for (was, now), count in ranked if was != now)
@@ -129,10 +132,6 @@ def _result(source: RunFolder, folder: RunFolder, summary: Summary) -> Rejudged:
         carried_errors=sum(was.outcome == now.outcome == "error" for was, now in pairs),
         summary=summary,
     )
-
-
-def _slim_records(folder: RunFolder) -> Iterable[SlimRecord]:
-    return (record for slim_records in read_slim_records(folder.records).values() for record in slim_records)
 
 
 OLD_FEEDBACK = "its feedback came from the verifier before rejudging"

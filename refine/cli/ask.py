@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import refine
-from refine.cli.printing import echo, echo_json
-from refine.cli.run_options import cluster_options, given, model_options
+from refine.cli.options import cluster_options, given, json_option, model_options
+from refine.cli.printing import echo, echo_json, notice
 
 if TYPE_CHECKING:
     from refine.api.ask import Answered
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("--corpus", multiple=True, metavar="DIR", help="Documentation that the agent may search.")
 @click.option("--strategy", metavar="NAME|FILE", help="As for `refine run` [default: react].")
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="For plots and CSV files [default: here].")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option()
 @model_options
 def command(question: str, out: Path | None, as_json: bool, **settings: Any) -> int:
     """Put a question about a cluster to an agent whose tools only read.
@@ -34,10 +34,9 @@ def command(question: str, out: Path | None, as_json: bool, **settings: Any) -> 
       refine ask "Plot up for the last day" --prometheus http://localhost:9090 --model openai/gpt-4o-mini
     """
     result = refine.ask(question, out=out, **given(settings))
-    from refine.core.console import notice
 
     if as_json:
-        echo_json(result.model_dump_json(indent=2))
+        echo_json(result)
     elif result.answered:
         echo(_text(result))
     for file in result.files:

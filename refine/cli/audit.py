@@ -1,13 +1,13 @@
-"""refine audit"""
+"""`refine audit`."""
 
 from collections import Counter
 from typing import TYPE_CHECKING
 
 import click
 
-from refine.cli.printing import echo, echo_json
-from refine.cli.run_options import suite_options
-from refine.cli.verifier_options import verifier_options
+import refine
+from refine.cli.options import suite_options, verifier_options
+from refine.cli.printing import echo, echo_json, notice
 
 if TYPE_CHECKING:
     from refine.core.findings import Audit
@@ -28,12 +28,9 @@ def command(suite: str, tasks: tuple[str, ...], limit: int | None, as_json: bool
     Example:
       refine audit iac-eval --json > audit.json
     """
-    from refine.api.audit import audit
-    from refine.core.console import notice
-
-    result = audit(suite, tasks=tasks, limit=limit, verifier=verifier)
+    result = refine.audit(suite, tasks=tasks, limit=limit, verifier=verifier)
     if as_json:
-        echo_json(result.model_dump_json(indent=2))
+        echo_json(result)
         notice(summarise(result))
     else:
         echo("\n\n".join([*describe(result), summarise(result)]))

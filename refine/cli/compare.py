@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 import refine
-from refine.cli.printing import draw, echo_json
+from refine.cli.options import json_option
+from refine.cli.printing import draw, echo_json, notice
 
 
 @click.command("compare")
@@ -32,7 +33,7 @@ from refine.cli.printing import draw, echo_json
     type=click.Path(file_okay=False, path_type=Path),
     help="Write tables (Markdown, LaTeX, CSV), figures (SVG, PDF) and a methods paragraph.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the comparison as JSON.")
+@json_option("the comparison")
 def command(runs: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
     """Compare the arms of one or more runs: intervals, paired tests, stages, causes and costs.
 
@@ -42,10 +43,9 @@ def command(runs: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
     """
     comparison = refine.compare(*runs, **settings)
     from refine.analysis.terminal import render
-    from refine.core.console import notice
 
     if as_json:
-        echo_json(comparison.model_dump_json(indent=2))
+        echo_json(comparison)
         for warning in comparison.warnings:
             notice(f"Warning: {warning.text}")
     else:

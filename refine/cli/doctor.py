@@ -1,9 +1,8 @@
-"""refine doctor"""
-
-import json
+"""`refine doctor`."""
 
 import click
 
+from refine.cli.options import json_option
 from refine.cli.printing import echo, echo_json
 
 
@@ -14,7 +13,7 @@ from refine.cli.printing import echo, echo_json
     metavar="NAME",
     help="A toolchain, ansible or ops: install it first, as before going offline.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the checks as JSON.")
+@json_option("the checks")
 def command(install: tuple[str, ...], as_json: bool) -> int:
     """Say what is there, what is missing, and the mend.
 
@@ -30,7 +29,7 @@ def command(install: tuple[str, ...], as_json: bool) -> int:
         prepare(name)
     checks = examine()
     if as_json:
-        echo_json(json.dumps({"checks": [check.model_dump() for check in checks]}, indent=2))
+        echo_json({"checks": [check.model_dump() for check in checks]})
     for check in [] if as_json else checks:
         echo(f"{check.state:8} {check.name:17} {check.detail}")
         if check.mend:

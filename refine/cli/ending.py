@@ -3,7 +3,7 @@
 import shlex
 from typing import TYPE_CHECKING
 
-from refine.cli.printing import draw, echo_json
+from refine.cli.printing import draw, echo_json, notice
 
 if TYPE_CHECKING:
     from refine.analysis.summary import Summary
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 def conclude(summary: "Summary", as_json: bool) -> None:
     """Print the result, and exit with status 3 if errors remain."""
     if as_json:
-        echo_json(summary.model_dump_json(indent=2))
+        echo_json(summary)
     else:
         show(summary)
     point_to_records(summary)
@@ -26,8 +26,6 @@ def show(summary: "Summary") -> None:
 
 def point_to_records(summary: "Summary") -> None:
     """Exits with status 3 if errors remain."""
-    from refine.core.console import notice
-
     notice(f"\nRecords are in {summary.folder}.{mlflow_hint('the run')}")
     if summary.errors:
         notice(f"To retry the errors, repeat the command with --out {shlex.quote(str(summary.folder))}")

@@ -1,12 +1,10 @@
 """`refine export`."""
 
-import json
-
 import click
 
 import refine
+from refine.cli.options import domain_option
 from refine.cli.printing import echo_json
-from refine.cli.run_options import domain_option
 
 
 @click.command("export")
@@ -22,4 +20,4 @@ def command(program: str, request: str, domain: str | None) -> None:
     Example:
       refine export runs/gepa/program.json > messages.json
     """
-    echo_json(json.dumps(refine.export(program, request=request, domain=domain), indent=2))
+    echo_json(refine.export(program, request=request, domain=domain))

@@ -1,4 +1,4 @@
-"""refine fetch"""
+"""`refine fetch`."""
 
 import shlex
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from refine.cli.options import json_option
 from refine.cli.printing import echo, echo_json
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("--providers", type=_FOLDER, help="Where providers go [default: the suite's, or registry/providers].")
 @click.option("--toolchain", help="current, iac-eval-v1 or opentofu [default: the suite's].")
 @click.option("--registry", metavar="URL", help="A registry to ask in place of the toolchain's default one.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option()
 def command(tasks: str | None, as_json: bool, **given: Any) -> int:
     """Download registry modules and further providers, which the verifier can't do in its sandbox.
 
@@ -46,7 +47,7 @@ def command(tasks: str | None, as_json: bool, **given: Any) -> int:
 
     fetched = fetch(FetchSettings(tasks=tuple(tasks.split(",")) if tasks else (), **given))
     if as_json:
-        echo_json(fetched.model_dump_json(indent=2))
+        echo_json(fetched)
     else:
         echo(describe(fetched))
     return 3 if fetched.missing else 0

@@ -1,15 +1,23 @@
 """`refine generate`."""
 
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import refine
-from refine.cli.printing import echo_json
-from refine.cli.run_options import corpus_option, domain_option, feedback_option, given, model_options, task_option
-from refine.cli.verifier_options import verifier_options
+from refine.cli.options import (
+    corpus_option,
+    domain_option,
+    feedback_option,
+    given,
+    json_option,
+    model_options,
+    policy_options,
+    task_option,
+    verifier_options,
+)
+from refine.cli.printing import echo_json, notice
 from refine.cli.verify import EXIT_STATUS
 
 if TYPE_CHECKING:
@@ -22,13 +30,12 @@ if TYPE_CHECKING:
 @task_option
 @click.option("--strategy", metavar="NAME|FILE", help="As for `refine run` [default: repair].")
 @click.option("--clarify", flag_value=True, default=None, help="First ask you the few questions that matter most.")
-@click.option("--policy", type=click.Path(path_type=Path), help="A .rego file, or a folder of them.")
-@click.option("--query", help="The Rego query that is the policy's verdict, such as data.terraform.allow.")
+@policy_options
 @feedback_option("rules")
 @corpus_option
 @click.option("-o", "--out", metavar="FILE|DIR", help="Where the program goes [default: standard output].")
 @click.option("--force", is_flag=True, help="Replace that file, or files in that folder.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option()
 @model_options
 @verifier_options
 def command(request: str | None, out: str | None, force: bool, as_json: bool, **settings: Any) -> int:
@@ -48,7 +55,7 @@ def command(request: str | None, out: str | None, force: bool, as_json: bool, **
     text = sys.stdin.buffer.read().decode(errors="replace") if request == "-" else request
     result = refine.generate(text, out=None if out == "-" else out, force=force, **given(settings))
     if as_json:
-        echo_json(result.model_dump_json(indent=2))
+        echo_json(result)
     elif result.outcome == "pass" and not result.written:
         from refine.core.console import printable
 
@@ -59,7 +66,6 @@ def command(request: str | None, out: str | None, force: bool, as_json: bool, **
 
 
 def _conclude(result: "Generated") -> None:
-    from refine.core.console import notice
 
     if result.written:
         notice(f"Wrote {', '.join(map(str, result.written))}")

@@ -7,9 +7,16 @@ import click
 
 import refine
 from refine.cli.ending import point_to_records, show
+from refine.cli.options import (
+    call_options,
+    corpus_option,
+    given,
+    header_option,
+    json_option,
+    out_option,
+    verifier_options,
+)
 from refine.cli.printing import echo, echo_json
-from refine.cli.run_options import call_options, corpus_option, given, header_option, out_option
-from refine.cli.verifier_options import verifier_options
 
 if TYPE_CHECKING:
     from refine.api.inject import Injection
@@ -23,7 +30,7 @@ if TYPE_CHECKING:
 @header_option()
 @call_options
 @out_option
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option()
 @verifier_options
 def command(run: Path, out: Path | None, as_json: bool, **settings: Any) -> None:
     """Show the policy to what `repair` left failing at it, beside a control with one more ordinary retry.
@@ -39,7 +46,7 @@ def command(run: Path, out: Path | None, as_json: bool, **settings: Any) -> None
     if result.summary and not as_json:
         show(result.summary)
     if as_json:
-        echo_json(result.model_dump_json(indent=2))
+        echo_json(result)
     else:
         echo(describe(result))
     if result.summary:

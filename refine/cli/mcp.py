@@ -1,12 +1,11 @@
-"""refine mcp"""
+"""`refine mcp`."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from refine.cli.run_options import cluster_options, domain_option
-from refine.cli.verifier_options import verifier_options
+from refine.cli.options import cluster_options, domain_option, verifier_options
 
 if TYPE_CHECKING:
     from refine.core.settings import VerifierSettings
@@ -31,7 +30,8 @@ def command(
       refine mcp --corpus docs/ --policies policies/
     """
     from refine.api.mcp import serve
+    from refine.core.domains import default_domain
     from refine.domains.ops.own_cluster import Cluster
 
     with suppress(KeyboardInterrupt):
-        serve(corpus, verifier, port, domain or "terraform", Cluster(**cluster))
+        serve(corpus, verifier, port, domain or default_domain().name, Cluster(**cluster))

@@ -8,25 +8,27 @@ import click
 
 import refine
 from refine.cli.ending import mlflow_hint
-from refine.cli.printing import draw, echo_json
-from refine.cli.run_options import (
+from refine.cli.options import (
     FEEDBACK_LEVELS,
+    Installed,
     answers_option,
     corpus_option,
     feedback_option,
     given,
     header_option,
+    json_option,
     level_option,
     memory_option,
     model_options,
     sampling_options,
     suite_options,
+    verifier_options,
 )
-from refine.cli.verifier_options import verifier_options
+from refine.cli.printing import draw, echo_json, notice
 
 
 @click.command("optimize")
-@click.argument("optimizer", type=click.Choice(["gepa", "simba", "bootstrap"]))
+@click.argument("optimizer", type=Installed("refine.optimizers"))
 @click.option("--suite", metavar="S", help="A path, or a name such as iac-eval [default: starter].")
 @click.option("--strategy", metavar="NAME|FILE", help="The seed, such as direct (default), react or 'repair(rag)'.")
 @click.option(
@@ -67,7 +69,7 @@ from refine.cli.verifier_options import verifier_options
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder for program.json and the test. The same one resumes [default: a new one in mlruns/runs].",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option()
 @verifier_options
 def command(optimizer: str, out: Path | None, as_json: bool, **settings: Any) -> None:
     """Improve a strategy's prompts, and test the result on tasks that the optimizer never saw.
@@ -82,10 +84,9 @@ def command(optimizer: str, out: Path | None, as_json: bool, **settings: Any) ->
     """
     optimized = refine.optimize(optimizer, out=out, **given(settings))
     from refine.analysis.optimization import render
-    from refine.core.console import notice
 
     if as_json:
-        echo_json(optimized.model_dump_json(indent=2))
+        echo_json(optimized)
     else:
         draw(render(optimized))
     notice(f"\nThe program is {optimized.program}.{mlflow_hint('its candidates')}")

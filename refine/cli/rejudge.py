@@ -8,16 +8,15 @@ import click
 
 import refine
 from refine.cli.ending import show
-from refine.cli.printing import echo, echo_json
-from refine.cli.run_options import out_option
-from refine.cli.verifier_options import verifier_options
+from refine.cli.options import json_option, out_option, verifier_options
+from refine.cli.printing import echo, echo_json, notice
 
 
 @click.command("rejudge")
 @click.argument("run", type=click.Path(path_type=Path))
 @out_option
 @click.option("--suite", metavar="S", help="The run's tasks, whose policies may differ [default: the run's, by name].")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option()
 @verifier_options
 def command(run: Path, as_json: bool, **settings: Any) -> None:
     """Judge a run's answers again, with no model call.
@@ -28,12 +27,10 @@ def command(run: Path, as_json: bool, **settings: Any) -> None:
     Example:
       refine rejudge runs/first --toolchain opentofu --out runs/first-opentofu
     """
-    from refine.core.console import notice
-
     result = refine.rejudge(run, **settings)
     summary = result.summary
     if as_json:
-        echo_json(result.model_dump_json(indent=2))
+        echo_json(result)
     else:
         show(summary)
         echo(f"\nVerdicts changed: {result.changed} of {result.judged}")

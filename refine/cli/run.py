@@ -7,8 +7,7 @@ import click
 
 import refine
 from refine.cli.ending import conclude
-from refine.cli.printing import draw, echo_json
-from refine.cli.run_options import (
+from refine.cli.options import (
     answers_option,
     corpus_option,
     feedback_option,
@@ -18,8 +17,9 @@ from refine.cli.run_options import (
     record_options,
     suite_options,
     sweep_options,
+    verifier_options,
 )
-from refine.cli.verifier_options import verifier_options
+from refine.cli.printing import draw, echo_json
 
 
 @click.command("run")
@@ -68,6 +68,6 @@ def command(experiment: Path | None, out: Path | None, as_json: bool, dry_run: b
     from refine.cli.estimate_table import render
 
     if as_json:
-        echo_json(estimate.model_dump_json(indent=2))
+        echo_json(estimate)
     else:
         draw(render(estimate))

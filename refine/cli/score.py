@@ -7,8 +7,14 @@ import click
 
 import refine
 from refine.cli.ending import conclude
-from refine.cli.run_options import level_option, limit_options, metric_option, record_options, suite_options
-from refine.cli.verifier_options import verifier_options
+from refine.cli.options import (
+    level_option,
+    limit_options,
+    metric_option,
+    record_options,
+    suite_options,
+    verifier_options,
+)
 
 
 @click.command("score")

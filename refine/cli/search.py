@@ -1,12 +1,11 @@
-"""refine search"""
+"""`refine search`."""
 
 import contextlib
-import json
 
 import click
 
+from refine.cli.options import corpus_option, domain_option, json_option
 from refine.cli.printing import echo, echo_json
-from refine.cli.run_options import corpus_option, domain_option
 
 
 @click.command("search")
@@ -16,7 +15,7 @@ from refine.cli.run_options import corpus_option, domain_option
 @click.option("--tokens", type=click.IntRange(50), default=2000, show_default=True, help="The budget of the text.")
 @click.option("--toolchain", help="current (default), iac-eval-v1 or opentofu.")
 @click.option("--no-sandbox", is_flag=True, help="Read the provider's schema without the sandbox.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option()
 def command(
     query: str,
     domain: str | None,
@@ -43,12 +42,12 @@ def command(
     from refine.core.settings import VerifierSettings
     from refine.core.task import Suite
 
-    suite = Suite(name="", tasks=(), domain=domain or "terraform")
+    suite = Suite(name="", tasks=(), domain=domain or domains.default_domain().name)
     settings = VerifierSettings(toolchain=toolchain, jobs=1, sandbox=not no_sandbox)
     with contextlib.closing(domains.domain(suite.domain).open(suite, settings)) as verifier:
         opened = open_corpus(suite.domain, verifier, corpus)
         text = opened.search(query, tokens)
         if as_json:
-            echo_json(json.dumps({"query": query, "corpus": opened.digest[:16], "text": text}, indent=2))
+            echo_json({"query": query, "corpus": opened.digest[:16], "text": text})
         else:
             echo(text)

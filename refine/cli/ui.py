@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import click
 
-from refine.cli.printing import echo
+from refine.cli.printing import echo, notice
 from refine.core.errors import SystemFault
 
 
@@ -19,7 +19,7 @@ def command(port: int, no_browser: bool) -> None:
     Example:
       refine ui --port 5001
     """
-    from refine.core.console import console, notice
+    from refine.core.console import console
     from refine.core.redaction import redacted
     from refine.tracking.store import Store
     from refine.tracking.ui import serve_ui

@@ -1,4 +1,4 @@
-"""refine verify"""
+"""`refine verify`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,9 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import refine
+from refine.cli.options import (
+    domain_option,
+    json_option,
+    pairs,
+    policy_options,
+    task_option,
+    verifier_options,
+)
 from refine.cli.printing import echo, echo_json
-from refine.cli.run_options import domain_option, task_option
-from refine.cli.verifier_options import verifier_options
 
 if TYPE_CHECKING:
     from refine.core.verdict import Verdict
@@ -16,21 +23,16 @@ if TYPE_CHECKING:
 EXIT_STATUS = {"pass": 0, "fail": 1, "undecided": 3, "error": 3}
 
 
-def _by_name(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    if not all("=" in each for each in given):
-        raise click.BadParameter("write it as NAME=VALUE")
-    return dict(each.split("=", 1) for each in given)
-
-
 @click.command("verify")
 @click.argument("path", type=click.Path(path_type=Path))
 @domain_option("ansible for YAML or with --task, else terraform", "[terraform|ansible]")
 @task_option
-@click.option("--policy", type=click.Path(path_type=Path), help="A .rego file, or a folder of them.")
-@click.option("--query", help="The Rego query that is the policy's verdict, such as data.terraform.allow.")
-@click.option("--var", multiple=True, metavar="NAME=VALUE", callback=_by_name, help="A Terraform variable's value.")
+@policy_options
+@click.option(
+    "--var", multiple=True, metavar="NAME=VALUE", callback=pairs("NAME=VALUE"), help="A Terraform variable's value."
+)
 @click.option("--var-file", "var_files", multiple=True, type=click.Path(path_type=Path), help="A .tfvars file.")
-@click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
+@json_option("the verdict")
 @verifier_options
 def command(path: Path, as_json: bool, **settings: Any) -> int:
     """Judge one program: a file, a folder, or a model's saved reply.
@@ -43,16 +45,15 @@ def command(path: Path, as_json: bool, **settings: Any) -> int:
       refine verify envs/prod --var-file prod.tfvars --var name=jobs
       refine verify playbook.yml --task task.yaml
     """
-    from refine.api.verify import verify
     from refine.core import domains
 
     if settings["query"] and not settings["policy"]:
         raise click.UsageError("--query needs --policy")
-    verdict = verify(path, **settings)
+    verdict = refine.verify(path, **settings)
     has_policies = domains.domain(settings["domain"] or domains.domain_at(path)).has_policies
     lacking = None if settings["task"] else "policy" if has_policies else "assertions"
     if as_json:
-        echo_json(verdict.model_dump_json(indent=2, exclude={"code"}))
+        echo_json(verdict, exclude={"code"})
     else:
         echo(describe(verdict, lacking))
     return EXIT_STATUS[verdict.outcome]

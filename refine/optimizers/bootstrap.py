@@ -7,7 +7,7 @@ import dspy
 from refine.core.console import notice
 from refine.core.formatting import counted
 from refine.optimizers.reflection import Reflector
-from refine.optimizers.student import Student, graded
+from refine.optimizers.trials import Student, graded
 from refine.records.optimization import Candidate, Split
 
 _DEMONSTRATIONS = 4
@@ -20,7 +20,8 @@ class Bootstrap:
     """It chooses nothing, so the split's validation tasks join its training tasks."""
     reflections: int = 0
 
-    LEAST = 1
+    LEAST, DEFAULT_ROLLOUTS = 1, 40
+    REFLECTS = False
 
     @classmethod
     def within(cls, max_rollouts: int, split: Split) -> "Bootstrap":

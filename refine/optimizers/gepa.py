@@ -9,7 +9,7 @@ from dspy.teleprompt.gepa.instruction_proposal import InstructionProposer
 from refine.core.console import notice
 from refine.core.formatting import counted
 from refine.optimizers.reflection import Reflector
-from refine.optimizers.student import Student, graded
+from refine.optimizers.trials import Student, graded
 from refine.records.optimization import Candidate, Split
 
 _BATCH = 3
@@ -23,7 +23,8 @@ class Gepa:
     validation: tuple[str, ...]
     batch: int
 
-    LEAST = 4
+    LEAST, DEFAULT_ROLLOUTS = 4, 80
+    REFLECTS = True
 
     @classmethod
     def within(cls, max_rollouts: int, split: Split) -> "Gepa":

@@ -9,9 +9,8 @@ from refine.core.console import notice
 from refine.core.formatting import counted
 from refine.core.suites import select
 from refine.core.task import Suite
-from refine.optimizers.arms import optimized_arm
 from refine.optimizers.fit import Fitted
-from refine.optimizers.search import Search
+from refine.optimizers.search import Search, optimized_arm
 from refine.records.folder import RunFolder
 from refine.records.manifest import Arm
 from refine.records.prompts import prompts_of

@@ -1,17 +1,23 @@
 """How a strategy is optimized: the settings that the command and an experiment's arm share."""
 
-from typing import Any, Literal
+from functools import cache
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, JsonValue, SecretStr, ValidationError, ValidationInfo, field_validator
 
+from refine.core.errors import unknown
 from refine.core.feedback import FeedbackLevel
 from refine.core.values import Value
 from refine.models.settings import ModelSettings
 
+if TYPE_CHECKING:
+    from refine.optimizers.fit import Optimizer
+
 PROVIDER = "provider"
 """As the reflection model's address: its provider's own API, though the task model has a server."""
 
-_ROLLOUTS = {"gepa": 80, "simba": 600, "bootstrap": 40}
+_GROUP = "refine.optimizers"
 # At 0, a reflection that was cut or rejected would be written again word for word.
 _REFLECTION_TEMPERATURE = 1.0
 
@@ -20,7 +26,7 @@ REFLECTION_SAMPLING = ("temperature", "top_p", "stop", "reasoning_effort", "extr
 
 
 class Method(Value):
-    optimizer: Literal["gepa", "simba", "bootstrap"]
+    optimizer: str
     rollouts: int | None = Field(default=None, ge=1)
     """For each fold. None takes the optimizer's default."""
     folds: int | None = Field(default=None, ge=2)
@@ -38,6 +44,14 @@ class Method(Value):
     reflection_extra_body: dict[str, JsonValue] | None = None
     reflection_headers: dict[str, SecretStr] | None = Field(default=None, repr=False)
 
+    @field_validator("optimizer")
+    @classmethod
+    def _is_installed(cls, name: str) -> str:
+        """Check the name without loading the optimizer, which would import DSPy."""
+        if name not in (known := entry_points(group=_GROUP).names):
+            raise ValueError(str(unknown("optimizer", name, known)))
+        return name
+
     @field_validator(*(f"reflection_{name}" for name in (*REFLECTION_SAMPLING, "headers")), mode="before")
     @classmethod
     def _as_for_any_model(cls, value: object, info: ValidationInfo) -> object:
@@ -53,12 +67,16 @@ class Method(Value):
         return url if url == PROVIDER else ModelSettings._plain_address(url)
 
     @property
+    def optimizer_class(self) -> "type[Optimizer]":
+        return _load(self.optimizer)
+
+    @property
     def max_rollouts(self) -> int:
-        return self.rollouts or _ROLLOUTS[self.optimizer]
+        return self.rollouts or self.optimizer_class.DEFAULT_ROLLOUTS
 
     def reflecting(self, model: ModelSettings) -> ModelSettings | None:
         """The reflection model. One with the task model's prefix stays on that model's server, unless told to leave."""
-        if self.optimizer == "bootstrap":
+        if not self.optimizer_class.REFLECTS:
             return None
         name = self.reflection_model or model.model
         shared = model.api_base if _prefix(name) == _prefix(model.model) else None
@@ -81,6 +99,11 @@ class Method(Value):
         """Those that the user gave, by their names as settings of a model."""
         given = {name: getattr(self, f"reflection_{name}") for name in REFLECTION_SAMPLING}
         return {name: value for name, value in given.items() if value is not None}
+
+
+@cache
+def _load(name: str) -> "type[Optimizer]":
+    return entry_points(group=_GROUP)[name].load()
 
 
 def _prefix(model: str) -> str:

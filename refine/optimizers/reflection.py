@@ -40,7 +40,7 @@ class Reflector(PlainAdapter):
     ) -> list[Fields]:
         self.count += 1
         key = f"reflection {self.count}"
-        entry = self._stored.get(key) or self._trials.latch.start(lambda: self._paid(key, lm, signature, inputs))()
+        entry = self._stored.get(key) or self._trials.group.start(lambda: self._paid(key, lm, signature, inputs))()
         return [dict(entry.reflection or {})]
 
     def _paid(self, key: str, lm: dspy.BaseLM, signature: Signature, inputs: Fields) -> Entry:

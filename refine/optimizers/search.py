@@ -1,5 +1,6 @@
 """The optimization of one strategy for one model: its fits, what they may spend, and the programs that they find."""
 
+import hashlib
 import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,12 +12,13 @@ from pathlib import Path
 import dspy
 from pydantic_core import to_jsonable_python
 
+from refine.analysis.power import ASSUMPTIONS, detectable_gain
 from refine.core.console import notice
 from refine.core.domains import domain
 from refine.core.errors import InputError
 from refine.core.feedback import FeedbackLevel, most_revealing
 from refine.core.formatting import counted
-from refine.core.spec import parse_spec
+from refine.core.spec import Spec, parse_spec
 from refine.core.task import Suite
 from refine.models.connection import connect
 from refine.models.settings import ModelEntry, ModelSettings
@@ -26,6 +28,7 @@ from refine.optimizers.journal import Journal
 from refine.optimizers.method import REFLECTION_SAMPLING, Method
 from refine.optimizers.metric import Metric
 from refine.optimizers.trials import FitContext
+from refine.records.differences import text
 from refine.records.manifest import Arm, Manifest, TaskEntry, suite_hash
 from refine.records.optimization import SHIPPED, Pins, write_candidates
 from refine.runner.replays import Replayer
@@ -97,10 +100,10 @@ class Search:
             count = sum(fit.optimizer.reflections for fit in self.fits)
             spending += f", and {counted(count, 'reflection')} by {reflecting.model}{place}"
         notice(f"{spending}.")
-        tested, gain = len(self.held_out), splits.detectable_gain(len(self.held_out))
+        tested, gain = len(self.held_out), detectable_gain(len(self.held_out))
         shown = f"can show a gain of {gain * 100:.0f} points or more" if gain else "is unlikely to show any gain"
         advice = "" if self.method.folds else " --folds gives every task a held-out verdict."
-        notice(f"A test on {counted(tested, 'held-out task')} {shown} ({splits.ASSUMPTIONS}).{advice}")
+        notice(f"A test on {counted(tested, 'held-out task')} {shown} ({ASSUMPTIONS}).{advice}")
 
     def pins(self, manifest: Manifest) -> Pins:
         # A resume may move the reflection model, and raise the limit at which its replies were cut.
@@ -178,3 +181,23 @@ class Search:
                 reflection_lm = stack.enter_context(connect(other, 1, runner.budget, model, defaults=ours)).lm
             threads = model.calls_at_once + runner.verifier.jobs
             yield FitContext(self.arm, runner, metric, journal, lm, reflection_lm, threads)
+
+
+_NAMED = {"rollouts", "pass_fail", "learn_from", "show_references", "reflection_model"}
+
+
+def optimized_arm(search: Search) -> Arm:
+    """Such as `gepa(react, rollouts=160)`. Its programs are not yet found, so it pins what they are made from."""
+    method, seed = search.method, search.arm
+    given = method.model_dump(include=_NAMED, exclude_defaults=True)
+    given |= {f"reflection_{name}": text(value) for name, value in method.reflection_sampling.items()}
+    settings = tuple(sorted((key, str(value)) for key, value in given.items()))
+    spec = Spec(method.optimizer, (parse_spec(seed.strategy),), settings)
+    made_from = repr((seed.prompt_hash, method.max_rollouts, sorted(search.held_out.items())))
+    return seed.model_copy(
+        update={
+            "strategy": str(spec),
+            "prompt_hash": hashlib.sha256(made_from.encode()).hexdigest()[:16],
+            "saw_answer_key": search.sees_answer_key,
+        }
+    )

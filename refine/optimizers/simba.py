@@ -8,7 +8,7 @@ import dspy
 from refine.core.console import notice
 from refine.core.formatting import counted
 from refine.optimizers.reflection import Reflector
-from refine.optimizers.student import Student, graded
+from refine.optimizers.trials import Student, graded
 from refine.records.optimization import Candidate, Split
 
 _MOST_STEPS, _LARGEST_BATCH = 8, 32
@@ -25,7 +25,8 @@ class Simba:
     validation: tuple[str, ...] = ()
     """SIMBA takes none: it chooses on its training tasks, and the split's validation tasks join those."""
 
-    LEAST = 5
+    LEAST, DEFAULT_ROLLOUTS = 5, 600
+    REFLECTS = True
 
     @classmethod
     def within(cls, max_rollouts: int, split: Split) -> "Simba":

@@ -4,14 +4,11 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from refine.analysis.power import ASSUMPTIONS, detectable_gain
 from refine.core.console import notice
 from refine.core.duplicates import similar_groups
 from refine.core.errors import InputError
 from refine.core.task import Suite, Task
 from refine.records.optimization import Split
-
-__all__ = ["ASSUMPTIONS", "Split", "detectable_gain", "folds", "refit", "split"]
 
 Group = tuple[Task, ...]
 """Duplicates and near-duplicates, which stay on one side."""

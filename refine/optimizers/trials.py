@@ -1,7 +1,12 @@
-"""The rollouts of one fit. Each is paid for once, and none starts beyond the budget."""
+"""The rollouts of one fit, and the strategy as DSPy's optimizers see it: a module whose calls are rollouts.
 
+Each rollout is paid for once, comes back already judged, and never starts beyond the budget.
+"""
+
+import hashlib
+import itertools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,11 +14,12 @@ import dspy
 
 from refine.core.errors import SystemFault
 from refine.core.task import Task
-from refine.optimizers.journal import Entry, Journal, rollout_key
-from refine.optimizers.latch import Latch
+from refine.core.threads import ThreadGroup
+from refine.optimizers.journal import Entry, Journal, Step, Steps, rollout_key
 from refine.optimizers.metric import Metric
-from refine.optimizers.steps import Step, Steps
 from refine.records.manifest import Arm
+from refine.records.optimization import Candidate
+from refine.records.prompts import predictors, prompts_of
 from refine.runner.progress import Progress
 from refine.runner.runner import Runner
 
@@ -46,7 +52,7 @@ class Trials:
         self, fit: str, tasks: dict[str, Task], max_rollouts: int, context: FitContext, progress: Progress
     ) -> None:
         """It is given no test task, so it can run none."""
-        self.fit, self.tasks, self.context, self.latch = fit, tasks, context, Latch()
+        self.fit, self.tasks, self.context, self.group = fit, tasks, context, ThreadGroup()
         self.spent_by: dict[str, int] = {}
         """The rollouts that had been made when a program, named by its digest, was last run anew."""
         self.sampled: dict[int, float] = {}
@@ -75,9 +81,9 @@ class Trials:
             if key not in self._started:
                 self._left -= key not in self._stored
                 if self._left < 0:
-                    self.latch.trip(SystemFault("the optimizer asked for a rollout beyond its budget, and was stopped"))
+                    self.group.halt(SystemFault("the optimizer asked for a rollout beyond its budget, and was stopped"))
                 work = partial(self._trial, key, program, self.tasks[task], sample, lm or self.context.lm)
-                self._started[key] = self.latch.start(work)
+                self._started[key] = self.group.start(work)
                 self.spent_by[digest] = self.spent
         return self._started[key]
 
@@ -98,7 +104,7 @@ class Trials:
     def _paid(self, key: str, program: dspy.Module, task: Task, sample: int, lm: dspy.LM) -> Entry:
         context, steps, kept = self.context, Steps(program), rollout_key(self.fit, key, task.id, sample)
         with dspy.context(callbacks=[steps]):
-            self.latch.check()
+            self.group.check()
             replies = context.runner.pending.replies(kept, context.arm)
             record = context.runner.rollout(context.arm, task, sample, replies).run(program, lm)
             entry = Entry(fit=self.fit, key=key, usage=record.usage, record=record, steps=steps.chosen(record))
@@ -107,3 +113,53 @@ class Trials:
                 context.journal.replays.offer(kept, record, replies, program, None if lm is context.lm else lm)
             context.runner.pending.settle(kept, record)
         return entry
+
+
+class Student(dspy.Module):
+    def __init__(self, strategy: dspy.Module, trials: Trials) -> None:
+        self.strategy, self.trials = strategy, trials
+        self.ancestors: tuple[str, ...] = ()
+        self._sample, self._lm = 0, None
+        numbers = itertools.count(1)
+        # A function is shared by all copies, where the counter itself would be copied.
+        self._next_sample: Callable[[], int] = lambda: next(numbers)
+
+    def forward(self, task: str, request: str) -> dspy.Prediction:
+        """`request` is for the optimizer, which shows an example's inputs to the reflection model."""
+        trial = self.trials.start(self.strategy, self.digest(), task, self._sample, self._lm)()
+        if dspy.settings.trace is not None:
+            named = predictors(self.strategy)
+            for name, step in trial.steps.items():
+                dspy.settings.trace.append((named[name], dict(step.inputs), dspy.Prediction(**step.outputs)))
+        prediction = dspy.Prediction(answer=trial.answer)
+        prediction._trial = trial
+        return prediction
+
+    def set_lm(self, lm: dspy.LM) -> None:
+        """SIMBA calls this before each rollout that it samples, in a fixed order. Each is a draw of its own."""
+        self._sample, self._lm = self._next_sample(), lm
+
+    def deepcopy(self) -> "Student":
+        copy: Student = super().deepcopy()
+        copy.ancestors = tuple(dict.fromkeys((*self.ancestors, self.digest())))
+        return copy
+
+    def digest(self) -> str:
+        digests = (prompt.digest() for prompt in prompts_of(self.strategy).values())
+        return hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
+
+    def examples(self, tasks: Iterable[str]) -> list[dspy.Example]:
+        """They have no labels: SIMBA sends every label to the reflection model."""
+        requests = ((task, self.trials.tasks[task].at(self.trials.context.arm.level).prompt) for task in tasks)
+        return [dspy.Example(task=task, request=request).with_inputs("task", "request") for task, request in requests]
+
+    def candidate(self, index: int, parent: int | None, score: float | None, rollouts: int) -> Candidate:
+        prompts = {name: str(prompt) for name, prompt in prompts_of(self.strategy).items()}
+        return Candidate(index=index, parent=parent, rollouts=rollouts, score=score, prompts=prompts)
+
+
+def graded(
+    gold: dspy.Example, pred: dspy.Prediction, trace: object = None, pred_name: object = None, pred_trace: object = None
+) -> dspy.Prediction:
+    """The metric, in the form that GEPA asks for."""
+    return dspy.Prediction(score=pred._trial.score, feedback=pred._trial.feedback)

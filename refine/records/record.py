@@ -1,13 +1,13 @@
 """Records: one line of `records.jsonl` for each finished attempt. Every view is built from them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from pydantic import JsonValue
 
 from refine.core.dialogue import Exchange
-from refine.core.durable import whole_lines
+from refine.core.errors import InputError
 from refine.core.feedback import FeedbackLevel
 from refine.core.specification import Specification
 from refine.core.tools import ToolCall
@@ -82,13 +82,64 @@ class Record(Head):
     metrics: dict[str, float] = {}
 
 
-def read_heads(path: Path) -> dict[Key, tuple[int, Outcome, str | None]]:
-    """The line number, outcome and stage of each attempt's last record, which is the one that stands."""
-    heads = ((number, parse_stored(Head, line, f"{path}:{number}")) for number, line in whole_lines(path))
-    return {head.key: (number, head.outcome, head.stage) for number, head in heads}
+class Place(NamedTuple):
+    """Where a line is. Lines are only ever appended, so a place stays valid."""
+
+    file: Path
+    number: int
+    offset: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.number}"
+
+    def read(self) -> Record:
+        """Read the whole record from disk. Any thread may call it."""
+        with self.file.open("rb") as lines:
+            lines.seek(self.offset)
+            return parse_stored(Record, lines.readline(), str(self))
+
+
+class Standing(NamedTuple):
+    """How an attempt ended, and where its record is."""
+
+    outcome: Outcome
+    stage: str | None
+    place: Place
+
+
+Kept = TypeVar("Kept")
+
+
+def read_standing(path: Path, parse: Callable[[bytes, Place], tuple[Key, Kept]]) -> dict[Key, Kept]:
+    """Return what `parse` keeps of each attempt's last line, which is the one that stands.
+
+    A line with no end is skipped: it is still being written, or was torn by a crash.
+    """
+    standing: dict[Key, Kept] = {}
+    if path.exists():
+        with path.open("rb") as lines:
+            offset = 0
+            for number, line in enumerate(lines, 1):
+                if line.endswith(b"\n") and not line.isspace():
+                    key, kept = parse(line, Place(path, number, offset))
+                    standing[key] = kept
+                offset += len(line)
+    return standing
+
+
+def read_heads(path: Path, kind: type[Head] = Head) -> dict[Key, Standing]:
+    """Return how each attempt ended. Every line must be a valid `kind`, so `Record` checks the file in full."""
+
+    def parse(line: bytes, place: Place) -> tuple[Key, Standing]:
+        head = parse_stored(kind, line, str(place))
+        if isinstance(head, Record) and head.scored_round not in (None, *range(len(head.rounds))):
+            raise InputError(f"{place} is damaged: its scored round is not among its rounds")
+        return head.key, Standing(head.outcome, head.stage, place)
+
+    return read_standing(path, parse)
 
 
 def read_records(path: Path, arm: str | None = None) -> Iterator[Record]:
-    """The records that stand, one at a time."""
-    standing = {number for key, (number, _, _) in read_heads(path).items() if arm in (None, key.arm)}
-    return (parse_stored(Record, line, f"{path}:{number}") for number, line in whole_lines(path) if number in standing)
+    """Yield the records that stand, of one arm or of all, one at a time and in the order of the file."""
+    places = sorted(head.place for key, head in read_heads(path).items() if arm in (None, key.arm))
+    return (place.read() for place in places)

@@ -23,7 +23,7 @@ class Contents:
 def resumed(stored: Contents, now: Contents, records: Path) -> Contents | None:
     """Both together, or None if the run starts afresh. It writes nothing, and refuses what would mix results."""
     heads, known = read_heads(records), {task.id: task for task in stored.tasks}
-    scored = {key.arm for key, (_, outcome, _) in heads.items() if outcome != "error"}
+    scored = {key.arm for key, head in heads.items() if head.outcome != "error"}
     if stored.manifest.verdict_version != now.manifest.verdict_version and scored:
         raise InputError(f"cannot resume {records.parent}: {other_rules(records.parent)}")
     before = _binding(stored.manifest, now.manifest, scored, tried={key.arm for key in heads})
@@ -46,7 +46,7 @@ def is_finished_under_other_rules(stored: Contents, now: Contents, records: Path
     if stored.manifest.verdict_version == now.manifest.verdict_version:
         return False
     heads, known = read_heads(records), {task.id: task for task in stored.tasks}
-    if not all(key in heads and heads[key][1] != "error" for key in keys):
+    if not all(key in heads and heads[key].outcome != "error" for key in keys):
         return False
     # The same command meant other defaults there, and told the model no target.
     was = {arm.name: arm.model_dump(include={"feedback", "target", "address"}) for arm in stored.manifest.arms}

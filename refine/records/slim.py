@@ -9,12 +9,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from refine.core.claims import Claim
 from refine.core.dialogue import Answer
-from refine.core.durable import whole_lines
 from refine.core.feedback import FeedbackLevel
 from refine.core.values import parse_stored
 from refine.core.verdict import Outcome
 from refine.records.manifest import Arm
-from refine.records.record import Key, Record
+from refine.records.record import Key, Place, Record, read_standing
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,16 +107,17 @@ _SLIM = TypeAdapter(SlimRecord)
 
 
 def read_slim_records(path: Path) -> dict[str, list[SlimRecord]]:
-    """The records that stand, by arm."""
-    standing: dict[Key, SlimRecord] = {}
-    for number, line in whole_lines(path):
-        try:
-            record = _SLIM.validate_json(line)
-        except ValidationError:
-            parse_stored(Record, line, f"{path}:{number}")  # It explains.
-            raise
-        standing[record.key] = record
+    """Return the records that stand, by arm."""
     arms: dict[str, list[SlimRecord]] = {}
-    for record in standing.values():
+    for record in read_standing(path, parse_slim).values():
         arms.setdefault(record.arm, []).append(record)
     return arms
+
+
+def parse_slim(line: bytes, place: Place) -> tuple[Key, SlimRecord]:
+    try:
+        record = _SLIM.validate_json(line)
+    except ValidationError:
+        parse_stored(Record, line, str(place))  # This raises the error that says what is damaged.
+        raise
+    return record.key, record

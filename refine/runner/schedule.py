@@ -68,7 +68,7 @@ def attempt_missing(work: Work, folder: RunFolder, recorded: Callable[[Record, S
     """Makes the attempts that the folder lacks. `recorded` is called with each record once it is written."""
     heads, scores = read_heads(folder.records), Scores(work.metric_set, work.tasks, folder)
     keys = [key for batch in work.batches for key in batch.keys]
-    done = {key: heads[key][1:] for key in keys if key in heads and heads[key][1] != "error"}
+    done = {key: heads[key][:2] for key in keys if key in heads and heads[key].outcome != "error"}
     if heads:
         notice(f"Resuming {folder.path}: {len(done)} of {len(keys)} attempts are done.")
         for batch in work.batches:

@@ -1,5 +1,5 @@
 import dataclasses
-import functools
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -15,11 +15,19 @@ def lessons(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def _remembering(warm_verifier, lessons):
-    """The lessons share one policy and a few answers, so the real verifier judges each answer once."""
-    task = refine.load_suite(lessons).tasks[0]
-    verdict = functools.cache(lambda reply: warm_verifier.verify(task, reply))
-    own = {"verify": lambda _, reply: verdict(reply), "close": lambda: None}
+def _remembering(warm_verifier):
+    """The real verifier, asked once for each answer and answer key. A task's id and wording decide no verdict."""
+    verdicts = {}
+
+    def verify(task, reply):
+        # A verdict depends on the types that a reference declares, but not on the names that it gives them.
+        reference = re.sub(r'name = "\w+"', "", task.reference or "")
+        key = task.model_copy(update={"id": "", "prompt": "", "reference": reference}).model_dump_json(), reply
+        if key not in verdicts:
+            verdicts[key] = warm_verifier.verify(task, reply)
+        return verdicts[key]
+
+    own = {"verify": verify, "close": lambda: None}
     return SimpleNamespace(jobs=1, pins=warm_verifier.pins, schema=warm_verifier.schema, **own)
 
 

@@ -1,5 +1,6 @@
-"""The options of commands that read a suite, call a model or write records."""
+"""The options that several commands share."""
 
+import functools
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,23 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
         return command
 
     return add
+
+
+class Installed(click.Choice):
+    """A choice among the names in an entry-point group. They are looked up when first needed, and nothing is loaded."""
+
+    def __init__(self, group: str) -> None:
+        self._group, self.case_sensitive = group, True
+
+    @functools.cached_property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from importlib.metadata import entry_points
+
+        return tuple(dict.fromkeys(each.name for each in entry_points(group=self._group)))
+
+
+def json_option(what: str = "the result") -> Callable[[Command], Command]:
+    return click.option("--json", "as_json", is_flag=True, help=f"Print {what} as JSON.")
 
 
 def _ids(context: click.Context, option: click.Parameter, lists: tuple[str, ...]) -> tuple[str, ...]:
@@ -105,9 +123,14 @@ cluster_options = _together(
 
 def domain_option(default: str = "terraform", shown: str | None = None) -> Callable[[Command], Command]:
     """A domain that is not `shown` is refused by the command, which can say what to use instead."""
-    domains = click.Choice(["terraform", "ansible", "ops"])
+    domains = Installed("refine.domains")
     return click.option("--domain", type=domains, metavar=shown, help=f"The kind of answer [default: {default}].")
 
+
+policy_options = _together(
+    click.option("--policy", type=click.Path(path_type=Path), help="A .rego file, or a folder of them."),
+    click.option("--query", help="The Rego query that is the policy's verdict, such as data.terraform.allow."),
+)
 
 task_option = click.option(
     "--task",
@@ -165,10 +188,97 @@ record_options = _together(
         metavar="FILE",
         help="A saved `refine audit --json`: also report the rate without the tasks that it marks unsound.",
     ),
-    click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON."),
+    json_option("the summary"),
 )
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that the user gave."""
     return {name: value for name, value in options.items() if value not in (None, ())}
+
+
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+def pairs(example: str) -> Callable[..., dict[str, str] | None]:
+    """Return the callback that reads a repeated KEY=VALUE option as a dictionary, or as None if it is not given."""
+
+    def read(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str] | None:
+        if not all("=" in each for each in given):
+            raise click.BadParameter(f"write it as {example}")
+        return dict(each.split("=", 1) for each in given) or None
+
+    return read
+
+
+def _option(flag: str, **settings: Any) -> Callable[..., Callable[[Command], Command]]:
+    return functools.partial(click.option, flag, default=None, **settings)
+
+
+_OPTIONS = {
+    "jobs": _option(
+        "--jobs", type=click.IntRange(1), help="Verifiers at once, on a machine [default: what cores and memory allow]."
+    ),
+    "engine": _option(
+        "--engine", type=click.Choice(["warm", "stock"]), help="Same verdicts; warm (default) is faster."
+    ),
+    "toolchain": _option("--toolchain", help="current, iac-eval-v1 or opentofu [default: the suite's]."),
+    "policy_rule": _option(
+        "--policy-rule",
+        type=click.Choice(["strict", "iac-eval"]),
+        help="How a policy's result is read [default: strict].",
+    ),
+    "ignore_pins": _option(
+        "--ignore-pins/--keep-pins",
+        help="Judge a program that pins other versions, or leave it undecided [default: --ignore-pins].",
+    ),
+    "policies": _option(
+        "--policies",
+        multiple=True,
+        metavar="DIR|URL",
+        help="Add your organisation's policies: a folder or an OPA server.",
+    ),
+    "modules": _option("--modules", type=_FOLDER, help="A folder of registry modules, as `refine fetch` fills it."),
+    "providers": _option("--providers", type=_FOLDER, help="A mirror of further providers."),
+    "roots": _option(
+        "--root",
+        multiple=True,
+        metavar="HOST=TAR",
+        callback=pairs("web1=alpine.tar"),
+        help="For Ansible: a root file system of your own for a host, in place of Debian.",
+    ),
+    "time_limit": _option(
+        "--time-limit", type=click.FloatRange(0, min_open=True), help="Seconds for one tool command [default: 120]."
+    ),
+    "memory_limit": _option(
+        "--memory-limit", type=click.IntRange(1024), help="MiB for one process; for Ansible, for all [default: 4096]."
+    ),
+    "sandbox": _option("--no-sandbox", flag_value=False, help="Run generated code with access to your files."),
+    "cache": _option("--no-verdict-cache", flag_value=False, help="Judge every program afresh."),
+    "executor": _option(
+        "--executor", type=click.Choice(["local", "ray"]), help="Where verdicts are made [default: local]."
+    ),
+    "ray_address": _option(
+        "--ray-address",
+        metavar="HOST:PORT",
+        help="The Ray cluster's head [default: a private cluster on this machine].",
+    ),
+}
+_ON_THIS_MACHINE = {"audit", "generate", "mcp", "verify"}
+
+
+def verifier_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options, and pass them as `verifier`: a VerifierSettings in which only those given are set."""
+    verb = command.__module__.rpartition(".")[2]
+
+    @functools.wraps(command)
+    def with_settings(**arguments: Any) -> Any:
+        from refine.core.settings import VerifierSettings, on_this_machine
+
+        given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) not in (None, ())}
+        settings = VerifierSettings(**given)
+        return command(verifier=on_this_machine(settings, verb) if verb in _ON_THIS_MACHINE else settings, **arguments)
+
+    for name, option in reversed(_OPTIONS.items()):
+        option(name, hidden=verb in _ON_THIS_MACHINE and name in ("executor", "ray_address"))(with_settings)
+    return with_settings
