@@ -1,27 +1,218 @@
-"""From records to a comparison."""
+"""Builds a comparison from the records of some runs: each arm's results, and how well metrics agree with verdicts."""
 
-from refine.analysis.arms import arm_result
-from refine.analysis.cautions import cautions
-from refine.analysis.comparison import Comparison
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from refine.analysis.comparison import Agreement, AllRight, ArmResult, Comparison, Convergence, Percentiles, Rate
 from refine.analysis.headline import headline
+from refine.analysis.intervals import pass_at, wilson
+from refine.analysis.means import is_score
 from refine.analysis.methods import methods
 from refine.analysis.pairs import pair_results
-from refine.analysis.scores import agreement
-from refine.analysis.study import Study
+from refine.analysis.study import LoadedArm, RunSet
+from refine.analysis.summary import summarize_arm
+from refine.analysis.warnings import find_warnings
+from refine.records.slim import SlimRecord
 
 
-def compare_study(study: Study) -> Comparison:
-    arms, pairs = tuple(arm_result(study, arm) for arm in study.arms), tuple(pair_results(study))
-    warnings = tuple(cautions(study, arms))
+def compare_study(run_set: RunSet) -> Comparison:
+    arms, pairs = tuple(_arm_result(run_set, arm) for arm in run_set.arms), tuple(pair_results(run_set))
+    warnings = tuple(find_warnings(run_set, arms))
     alike = not any(each.kind in ("suite", "toolchain", "policy_rule", "verifier") for each in warnings)
     return Comparison(
-        headline=headline(arms, pairs, len(study.shared), alike=alike),
+        headline=headline(arms, pairs, len(run_set.shared), alike=alike),
         warnings=warnings,
-        stages=study.stages,
-        shared_tasks=len(study.shared),
+        stages=run_set.stages,
+        shared_tasks=len(run_set.shared),
         arms=arms,
         pairs=pairs,
-        agreement=tuple(agreement(study)),
-        runs=tuple(run.info for run in study.runs),
-        methods=methods(study, arms),
+        agreement=tuple(_agreement(run_set)),
+        runs=tuple(run.info for run in run_set.runs),
+        methods=methods(run_set, arms),
     )
+
+
+_KS = (1, 2, 3, 5, 10, 20, 50, 100)
+
+Counts = Mapping[str, tuple[int, int]]
+"""Each task's passes and samples."""
+
+
+def _arm_result(run_set: RunSet, arm: LoadedArm) -> ArmResult:
+    domain = arm.run.domain
+    summary = summarize_arm(
+        arm.settings, arm.slim_records, arm.run.stages, arm.run.tasks.values(), domain.optional_stage
+    )
+    scored = [record for slim_records in arm.scored.values() for record in slim_records]
+    counts = _counts(arm)
+    rejected = sum(summary.stages.get(stage, 0) for stage in domain.hidden_stages)
+    accepted = sum(domain.satisfied_key(record.outcome, record.stage) for record in scored)
+    called = [record for record in scored if record.usage.calls]
+    cost = summary.usage.cost
+    return ArmResult(
+        **dict(summary.model_copy(update={"name": arm.name})),
+        run=next(index for index, run in enumerate(run_set.runs) if run is arm.run),
+        settings=arm.settings,
+        shared=_rate(counts, run_set.shared) if 0 < len(run_set.shared) < len(counts) else None,
+        pass_at=_pass_at(counts),
+        pass_at_without_last=_pass_at(_counts(arm, domain.optional_stage)) if domain.optional_stage else {},
+        all_right=_all_right(counts),
+        groups={
+            kind: {name: _rate(counts, tasks) for name, tasks in groups.items()}
+            for kind, groups in _groups(run_set, arm).items()
+        },
+        judged_by_key=accepted + rejected,
+        rejected_by_key=rejected,
+        convergence=_convergence(arm.scored.values()) if summary.first_round_rate is not None else None,
+        cost_per_solved=cost / summary.passed if cost is not None and summary.passed else None,
+        model_seconds=_percentiles([record.usage.seconds for record in called]),
+        attempt_seconds=_percentiles([record.seconds for record in called]),
+        optimization={fit: tuple(candidates) for fit, candidates in arm.fits.items()},
+    )
+
+
+def _counts(arm: LoadedArm, without: str | None = None) -> Counts:
+    return {task: (sum(each.passes_without(without) for each in own), len(own)) for task, own in arm.scored.items()}
+
+
+def _pass_at(counts: Counts) -> dict[int, Rate]:
+    most = max((samples for _, samples in counts.values()), default=0)
+    return {k: _rate(counts, counts, k) for k in sorted({*_KS, most}) if 0 < k <= most}
+
+
+def _all_right(counts: Counts) -> AllRight | None:
+    """A task with fewer samples would find it easier, so it is left out."""
+    most = max((samples for _, samples in counts.values()), default=0)
+    if most < 2:
+        return None
+    whole = [passes == most for passes, samples in counts.values() if samples == most]
+    rate = sum(whole) / len(whole)
+    return AllRight(samples=most, tasks=len(whole), rate=rate, ci=wilson(rate, len(whole)))
+
+
+def _rate(counts: Counts, tasks: Iterable[str], k: int = 1) -> Rate:
+    chosen = [counts[task] for task in tasks if counts[task][1] >= k]
+    rate, ci = pass_at(k, chosen)
+    return Rate(tasks=len(chosen), rate=rate, ci=ci)
+
+
+def _groups(run_set: RunSet, arm: LoadedArm) -> dict[str, dict[str, list[str]]]:
+    """A task counts under each of its services and tags."""
+    kinds: dict[str, dict[str, list[str]]] = {}
+    for name in arm.scored:
+        task = run_set.tasks[name]
+        headings = {
+            "difficulty": [] if task.difficulty is None else [str(task.difficulty)],
+            "service": map(arm.run.domain.service_of, task.resources),
+            "tag": task.tags,
+        }
+        for kind, values in headings.items():
+            for value in dict.fromkeys(values):
+                kinds.setdefault(kind, {}).setdefault(value, []).append(name)
+    return kinds
+
+
+def _convergence(tasks: Iterable[Sequence[SlimRecord]]) -> Convergence:
+    """An attempt is solved in its first passing round, and only if the answer that it returned passes."""
+    attempts: Counter[int | None] = Counter()
+    shares: dict[int | None, float] = {}
+    count = rounds = 0
+    for slim_records in tasks:
+        count += 1
+        for record in slim_records:
+            passing = (index for index, each in enumerate(record.rounds) if each.verdict.outcome == "pass")
+            solved = next(passing, 0) if record.outcome == "pass" else None
+            attempts[solved] += 1
+            shares[solved] = shares.get(solved, 0) + 1 / len(slim_records)
+            rounds = max(rounds, len(record.rounds))
+    return Convergence(
+        solved_by_round=tuple(total / count for total in accumulate(shares.get(index, 0) for index in range(rounds))),
+        first_answer=attempts[0],
+        first_retry=attempts[1],
+        later=attempts.total() - attempts[0] - attempts[1] - attempts[None],
+        never=attempts[None],
+    )
+
+
+def _percentiles(seconds: Sequence[float]) -> Percentiles | None:
+    return Percentiles(p50=np.percentile(seconds, 50), p90=np.percentile(seconds, 90)) if any(seconds) else None
+
+
+RESAMPLES = 1000
+
+Attempts = Sequence[tuple[str, SlimRecord]]
+"""Each with its task."""
+
+
+def _agreement(run_set: RunSet) -> Iterator[Agreement]:
+    """Over the attempts of all arms together."""
+    decided, reached = [], []
+    for arm in run_set.arms:
+        own = [
+            (task, record)
+            for task, slim_records in arm.scored.items()
+            for record in slim_records
+            if record.metrics and record.outcome != "undecided"
+        ]
+        decided += own
+        reached += [
+            (task, record)
+            for task, record in own
+            if record.outcome == "pass" or record.stage in arm.run.domain.from_key_on
+        ]
+    for name in dict.fromkeys(name for _, record in decided for name in record.metrics if is_score(name)):
+        is_binary = all(record.metrics.get(name, 0) in (0, 1) for _, record in decided)
+        yield from _metric_agreement(name, "all", decided, is_binary)
+        yield from _metric_agreement(name, "judged_by_key", reached, is_binary)
+
+
+def _metric_agreement(
+    name: str, among: Literal["all", "judged_by_key"], attempts: Attempts, is_binary: bool
+) -> Iterator[Agreement]:
+    if not (
+        rows := [
+            (task, record.metrics[name], record.outcome == "pass")
+            for task, record in attempts
+            if name in record.metrics
+        ]
+    ):
+        return
+    tasks, scores, passed = map(np.array, zip(*rows, strict=True))
+    area, ci = auc(scores, passed, tasks)
+    hits = float(scores[passed].sum())
+    yield Agreement(
+        metric=name,
+        among=among,
+        n=len(rows),
+        passed=int(passed.sum()),
+        auc=area,
+        ci=ci,
+        precision=hits / scores.sum() if is_binary and scores.any() else None,
+        recall=hits / passed.sum() if is_binary and passed.any() else None,
+    )
+
+
+def auc(scores: NDArray, passed: NDArray, tasks: NDArray) -> tuple[float | None, tuple[float, float] | None]:
+    """Ties count half. The interval is a seeded bootstrap's, which draws whole tasks."""
+    from scipy.stats import mannwhitneyu
+
+    if passed.all() or not passed.any():
+        return None, None
+    area = float(
+        mannwhitneyu(scores[passed], scores[~passed], method="asymptotic").statistic / passed.sum() / (~passed).sum()
+    )
+    (levels, level), (names, task) = np.unique(scores, return_inverse=True), np.unique(tasks, return_inverse=True)
+    random, drawn = np.random.default_rng(0), []
+    for _ in range(RESAMPLES):
+        weights = np.bincount(random.integers(len(names), size=len(names)), minlength=len(names))[task]
+        good, bad = (np.bincount(level, weights * side, len(levels)) for side in (passed, ~passed))
+        if good.any() and bad.any():
+            drawn.append(good @ (bad.cumsum() - bad / 2) / good.sum() / bad.sum())
+    low, high = np.percentile(drawn, [2.5, 97.5])
+    # With few tasks on one side, every draw may agree, and that proves nothing.
+    return area, (float(low), float(high)) if len(drawn) > 0.95 * RESAMPLES and low < high else None

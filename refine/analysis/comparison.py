@@ -120,7 +120,7 @@ class Agreement(Value):
     recall: float | None
 
 
-class Caution(Value):
+class ComparisonWarning(Value):
     kind: str
     text: str
 
@@ -153,7 +153,7 @@ class RunInfo(Value):
 
 class Comparison(Value):
     headline: Headline
-    warnings: tuple[Caution, ...]
+    warnings: tuple[ComparisonWarning, ...]
     stages: tuple[str, ...]
     shared_tasks: int
     """How many tasks every arm scored."""

@@ -1,63 +1,108 @@
-"""Metrics for finished runs, from their folders alone. Nothing is written into them."""
+"""Measures metrics for finished runs, from their folders alone. Nothing is written into the folders."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from functools import cached_property
 
-from refine.analysis.setting import Setting
-from refine.analysis.study import Study, StudyArm, StudyRun
-from refine.core import domains as verifiers
+from refine.analysis.study import LoadedArm, LoadedRun, RunSet
 from refine.core.console import notice
 from refine.core.domains import Verifier
-from refine.core.task import Suite
-from refine.metrics.metric import Choice, MetricContext, choose
+from refine.core.errors import InputError
+from refine.core.settings import VerifierSettings
+from refine.core.suites import load_suite
+from refine.core.task import Suite, Task
+from refine.metrics.metric import MetricContext, NoScore, Recalled, choose
 from refine.metrics.metric_set import MetricSet, open_metrics
 from refine.models.budget import Budget, Limits
 from refine.records.record import read_records
 
+# A plan needs no policy, so no server that a `run.json` names is called.
+_OF_A_PLAN = ("ignore_pins", "modules", "providers", "time_limit", "memory_limit")
 
-def measured(study: Study, specs: Sequence[str], limits: Limits, suite: Suite | None = None) -> Study:
-    """The study with these metrics in its briefs, and their pins in its runs. `limits` are for this call alone.
+
+class _RunContext:
+    """Nothing is loaded or started until it is asked for. Any thread may ask."""
+
+    def __init__(self, run: LoadedRun, given: Suite | None = None) -> None:
+        self._run, self._given = run, given
+        self._verifier: Verifier | None = None
+        self._lock = threading.Lock()
+
+    def recalled(self, name: str) -> Task:
+        return Recalled.of(self._run.tasks[name]) if name in self._run.tasks else Recalled(id=name, prompt="")
+
+    def task(self, name: str) -> Task:
+        """With its files, if the suite still has the very task."""
+        with self._lock:
+            task, entry = self._tasks.get(name), self._run.tasks.get(name)
+        return task if task and entry and task.digest() == entry.hash else self.recalled(name)
+
+    def verifier(self) -> Verifier:
+        info = self._run.info
+        with self._lock:
+            if not self._verifier:
+                stored = {key: value for key, value in info.verifier.items() if key in _OF_A_PLAN}
+                settings = VerifierSettings.model_validate({**stored, "toolchain": info.tools.get("toolchain")})
+                self._verifier = self._run.domain.open(self._suite, settings)
+        if self._verifier.pins != {name: pin for name, pin in info.tools.items() if name != "policies"}:
+            raise NoScore("the tools, modules or providers here are not those of the run")
+        return self._verifier
+
+    def close(self) -> None:
+        if self._verifier:
+            self._verifier.close()
+
+    @cached_property
+    def _suite(self) -> Suite:
+        hashes = {entry.hash for entry in self._run.tasks.values()}
+        if self._given and any(task.digest() in hashes for task in self._given.tasks):
+            return self._given
+        if self._run.info.suite:
+            with suppress(InputError):
+                return load_suite(self._run.info.suite)
+        return Suite(name="", tasks=())
+
+    @cached_property
+    def _tasks(self) -> dict[str, Task]:
+        return {task.id: task for task in self._suite.tasks}
+
+
+def measured(run_set: RunSet, specs: Sequence[str], limits: Limits, suite: Suite | None = None) -> RunSet:
+    """The run set with these metrics in its briefs, and their pins in its runs. `limits` are for this call alone.
 
     Stored scores are kept only under the same pin. A fault that would recur, or a limit, is raised.
     """
     if not (choices := choose(specs)):
-        return study
+        return run_set
     budget = Budget(limits)
     runs, arms = [], {}
 
     def verifier() -> Verifier:
-        return setting.verifier()  # That of the run being measured.
+        return context.verifier()  # That of the run being measured.
 
     with ExitStack() as running:
-        domains = dict.fromkeys(map(_domain, study.runs))
-        panels = {name: _metric_set(choices, name, budget, verifier, running) for name in domains}
-        for run in study.runs:
-            metric_set = panels[_domain(run)]
+        metric_sets: dict[str, MetricSet] = {}
+        for name, domain in {run.domain.name: run.domain for run in run_set.runs}.items():
+            metric_sets[name] = open_metrics(choices, MetricContext(domain, budget, verifier), running)
+            if metric_sets[name].models:
+                budget.check(metric_sets[name].models)
+        for run in run_set.runs:
+            metric_set = metric_sets[run.domain.name]
             runs.append(replace(run, info=run.info.model_copy(update={"metrics": run.info.metrics | metric_set.pins})))
-            with closing(Setting(run, suite)) as setting:
-                for arm in _measured([arm for arm in study.arms if arm.run is run], run, metric_set, setting):
+            with closing(_RunContext(run, suite)) as context:
+                for arm in _measured([arm for arm in run_set.arms if arm.run is run], run, metric_set, context):
                     arms[arm.name] = replace(arm, run=runs[-1])
-        for metric_set in panels.values():
+        for metric_set in metric_sets.values():
             metric_set.report("To fill them in, repeat the command.")
-    return replace(study, runs=tuple(runs), arms=tuple(arms[arm.name] for arm in study.arms))
+    return replace(run_set, runs=tuple(runs), arms=tuple(arms[arm.name] for arm in run_set.arms))
 
 
-def _domain(run: StudyRun) -> str:
-    return run.domain.name
-
-
-def _metric_set(
-    choices: Sequence[Choice], domain: str, budget: Budget, verifier: Callable[[], Verifier], running: ExitStack
-) -> MetricSet:
-    metric_set = open_metrics(choices, MetricContext(verifiers.domain(domain), budget, verifier), running)
-    if metric_set.models:
-        budget.check(metric_set.models)
-    return metric_set
-
-
-def _measured(arms: Sequence[StudyArm], run: StudyRun, metric_set: MetricSet, setting: Setting) -> list[StudyArm]:
+def _measured(
+    arms: Sequence[LoadedArm], run: LoadedRun, metric_set: MetricSet, context: _RunContext
+) -> list[LoadedArm]:
     stale = {name for name, pin in metric_set.pins.items() if run.info.metrics.get(name) != pin}
     for name in sorted(stale & run.info.metrics.keys()):
         notice(f"{run.info.name} holds {name} under other settings, so it is measured again.")
@@ -65,7 +110,7 @@ def _measured(arms: Sequence[StudyArm], run: StudyRun, metric_set: MetricSet, se
     def kept(scores: Mapping[str, float]) -> dict[str, float]:
         return {name: score for name, score in scores.items() if re.split("[.@]", name)[0] not in stale}
 
-    task_of = setting.task if metric_set.plans else setting.recalled
+    task_of = context.task if metric_set.plans else context.recalled
     slim_records = {slim.key: slim for arm in arms for slim in arm.slim_records}
     scores = {key: kept(slim.metrics) for key, slim in slim_records.items()}
     if lacking := {key for key, slim in slim_records.items() if metric_set.lacks(slim.outcome, scores[key])}:

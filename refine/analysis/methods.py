@@ -6,8 +6,8 @@ from importlib.metadata import version
 from refine.analysis.comparison import ArmResult
 from refine.analysis.means import by_round
 from refine.analysis.paired import ALPHA
-from refine.analysis.questions import answerer
-from refine.analysis.study import Study, StudyArm, StudyRun
+from refine.analysis.study import LoadedArm, LoadedRun, RunSet
+from refine.analysis.summary import answerer
 from refine.core.formatting import UNMARKED, counted, listed
 from refine.records.differences import RECORDED, text
 
@@ -29,9 +29,9 @@ _SETTINGS = {
 }
 
 
-def methods(study: Study, arms: Sequence[ArmResult]) -> str:
-    setups: dict[str, list[StudyArm]] = {}
-    for arm in study.arms:
+def methods(run_set: RunSet, arms: Sequence[ArmResult]) -> str:
+    setups: dict[str, list[LoadedArm]] = {}
+    for arm in run_set.arms:
         setups.setdefault(_setup(arm.run), []).append(arm)
     sentences = []
     results = {arm.name: arm for arm in arms}
@@ -44,7 +44,7 @@ def methods(study: Study, arms: Sequence[ArmResult]) -> str:
     return " ".join([*sentences, *_answerers(arms), *_statistics(arms), *_marks(arms), _libraries()])
 
 
-def _arm(arm: StudyArm, result: ArmResult) -> str:
+def _arm(arm: LoadedArm, result: ArmResult) -> str:
     settings, sizes = arm.settings, sorted({len(slim_records) for slim_records in arm.scored.values()}) or [0]
     values = {words: getattr(settings, key) for key, words in _SETTINGS.items()}
     given = [f"{words} {text(value)}" for words, value in values.items() if value is not None]
@@ -62,7 +62,7 @@ def _arm(arm: StudyArm, result: ArmResult) -> str:
     return f"{arm.name} ({', '.join([*given, counted(len(arm.scored), 'task'), f'{samples} a task'])})"
 
 
-def _setup(run: StudyRun) -> str:
+def _setup(run: LoadedRun) -> str:
     info = run.info
     if info.suite is None:
         return ", whose suite and tools were not recorded."

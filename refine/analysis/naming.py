@@ -1,4 +1,4 @@
-"""A study whose arms are named for all that differs among them. A stored name knows only its own run, as it began."""
+"""A run set whose arms are named for all that differs among them. A stored name knows only its own run, as it began."""
 
 import re
 from collections import Counter
@@ -6,30 +6,30 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from refine.analysis.study import Study, StudyArm, load_study
+from refine.analysis.study import LoadedArm, RunSet, load_study
 from refine.records.differences import differing, mark
 
 
-def named_study(paths: Sequence[Path], only: Sequence[str] = ()) -> Study:
+def named_study(paths: Sequence[Path], only: Sequence[str] = ()) -> RunSet:
     """`only` chooses and orders arms, by the names that are shown or by those in the records."""
-    study = load_study(paths)
-    names = _names(study.arms)
+    run_set = load_study(paths)
+    names = _names(run_set.arms)
     if only:
         loaded = {shown: name for name, shown in names.items()}
-        study = load_study(paths, [name if name in names else loaded.get(name, name) for name in only])
-    return replace(study, arms=tuple(replace(arm, name=names[arm.name]) for arm in study.arms))
+        run_set = load_study(paths, [name if name in names else loaded.get(name, name) for name in only])
+    return replace(run_set, arms=tuple(replace(arm, name=names[arm.name]) for arm in run_set.arms))
 
 
-def _names(arms: Sequence[StudyArm]) -> dict[str, str]:
+def _names(arms: Sequence[LoadedArm]) -> dict[str, str]:
     everyone = [arm.settings for arm in arms]
     settings, has_levels = differing(everyone), len({arm.level for arm in everyone if arm.level}) > 1
     names = {}
     for arm in arms:
         own = arm.settings
         is_model_named = _has(arm.name, own.model or "")
-        marks = [mark(each, own, everyone) for each in settings if not (each == "model" and is_model_named)]
-        marks += [f"level {own.level}"] if has_levels and own.level else []
-        names[arm.name] = _with(arm.name, [each for each in marks if each and not _has(arm.name, each)])
+        suffixes = [mark(each, own, everyone) for each in settings if not (each == "model" and is_model_named)]
+        suffixes += [f"level {own.level}"] if has_levels and own.level else []
+        names[arm.name] = _with(arm.name, [each for each in suffixes if each and not _has(arm.name, each)])
     taken = Counter(names.values())
     for number, arm in enumerate(arms, 1):
         if taken[names[arm.name]] > 1:
@@ -41,8 +41,8 @@ def _has(name: str, said: str) -> bool:
     return bool(re.search(rf"( \[|, ){re.escape(said)}(, |\]$)", name))
 
 
-def _with(name: str, marks: Sequence[str]) -> str:
-    if not marks:
+def _with(name: str, suffixes: Sequence[str]) -> str:
+    if not suffixes:
         return name
     opened = f"{name[:-1]}, " if name.endswith("]") and " [" in name else f"{name} ["
-    return f"{opened}{', '.join(marks)}]"
+    return f"{opened}{', '.join(suffixes)}]"

@@ -4,7 +4,6 @@ import difflib
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Literal
 
-from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -12,7 +11,7 @@ from rich.text import Text
 from refine.analysis.paired import ALPHA, Pair, paired
 from refine.analysis.power import ASSUMPTIONS, detectable_gain
 from refine.analysis.summary import ArmSummary, summarize
-from refine.analysis.table import scores
+from refine.analysis.table import plain_table, scores
 from refine.core.values import Value
 from refine.records.folder import RunFolder
 from refine.records.prompts import Prompt, prompts_of
@@ -91,7 +90,7 @@ def _diff(before: Mapping[str, Prompt], after: Mapping[str, Prompt]) -> Iterator
 
 
 def _changes(seed: ArmSummary, optimized: ArmSummary) -> Table:
-    table = Table("attempts", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = plain_table("attempts")
     for heading in ("seed", "optimized", "change"):
         table.add_column(heading, justify="right")
     before, after = (

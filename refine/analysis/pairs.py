@@ -12,24 +12,24 @@ from refine.analysis.intervals import effective_samples, mean_interval
 from refine.analysis.means import is_score, task_means
 from refine.analysis.paired import exact_p, gain_interval, mcnemar
 from refine.analysis.power import detectable_difference
-from refine.analysis.study import Study, StudyArm
+from refine.analysis.study import LoadedArm, RunSet
 
 _MISSING, _PASS = -1, 0
 
 TaskMeans = Mapping[str, Mapping[str, float]]
 
 
-def pair_results(study: Study) -> list[PairResult]:
+def pair_results(run_set: RunSet) -> list[PairResult]:
     """Holm's correction is over all pairs that share a task: once for the pass rate, and once for each metric."""
-    seen = (record.end for arm in study.arms for record in arm.slim_records)
-    ends = list(dict.fromkeys(["pass", *study.stages, "undecided", *seen]))
-    grids = {arm.name: _grid(arm, list(study.tasks), ends) for arm in study.arms}
+    seen = (record.end for arm in run_set.arms for record in arm.slim_records)
+    outcomes = list(dict.fromkeys(["pass", *run_set.stages, "undecided", *seen]))
+    grids = {arm.name: _grid(arm, list(run_set.tasks), outcomes) for arm in run_set.arms}
     means = {
         arm.name: task_means([(task, record) for task, slim_records in arm.scored.items() for record in slim_records])
-        for arm in study.arms
+        for arm in run_set.arms
     }
     names = list(combinations(grids, 2))
-    pairs = [_pair(a, b, grids[a], grids[b], ends) for a, b in names]
+    pairs = [_pair(a, b, grids[a], grids[b], outcomes) for a, b in names]
     corrected = holm({index: pair.p for index, pair in enumerate(pairs) if pair.tasks})
     differences = [_differences(means[a], means[b]) for a, b in names]
     for metric in {metric for found in differences for metric in found}:
@@ -44,24 +44,21 @@ def pair_results(study: Study) -> list[PairResult]:
 def holm(family: Mapping[int, float]) -> dict[int, float]:
     from statsmodels.stats.multitest import multipletests
 
-    return (
-        dict(zip(family, multipletests(list(family.values()), method="holm")[1].tolist(), strict=True))
-        if family
-        else {}
-    )
+    corrected = multipletests(list(family.values()), method="holm")[1].tolist() if family else []
+    return dict(zip(family, corrected, strict=True))
 
 
-def _grid(arm: StudyArm, tasks: Sequence[str], ends: Sequence[str]) -> NDArray:
-    """Where each attempt ended: a row for each task of the study, and its scored samples from the left."""
+def _grid(arm: LoadedArm, tasks: Sequence[str], outcomes: Sequence[str]) -> NDArray:
+    """Where each attempt ended: a row for each task of the run set, and its scored samples from the left."""
     grid = np.full((len(tasks), max(map(len, arm.scored.values()), default=0)), _MISSING, np.int16)
-    numbers = {end: number for number, end in enumerate(ends)}
+    numbers = {end: number for number, end in enumerate(outcomes)}
     for row, task in enumerate(tasks):
         slim_records = arm.scored.get(task, ())
         grid[row, : len(slim_records)] = [numbers[record.end] for record in slim_records]
     return grid
 
 
-def _pair(a: str, b: str, first: NDArray, second: NDArray, ends: Sequence[str]) -> PairResult:
+def _pair(a: str, b: str, first: NDArray, second: NDArray, outcomes: Sequence[str]) -> PairResult:
     # The test is exact only if the arms could be swapped, so each gives a task the same number of samples.
     width = min(first.shape[1], second.shape[1])
     first, second = first[:, :width], second[:, :width]
@@ -70,11 +67,11 @@ def _pair(a: str, b: str, first: NDArray, second: NDArray, ends: Sequence[str]) 
     passes = [(both & (grid == _PASS)).sum(axis=1) for grid in (first, second)]
     leads = passes[0] - passes[1]
     gains: list[float] = (leads[samples > 0] / samples[samples > 0]).tolist()
-    moved = np.zeros((len(ends), len(ends)))
+    moved = np.zeros((len(outcomes), len(outcomes)))
     np.add.at(moved, (first[both], second[both]), 1 / samples[both.nonzero()[0]])
     flow: dict[str, dict[str, float]] = {}
     for start, end in zip(*moved.nonzero(), strict=True):
-        flow.setdefault(ends[start], {})[ends[end]] = round(float(moved[start, end]), 6)
+        flow.setdefault(outcomes[start], {})[outcomes[end]] = round(float(moved[start, end]), 6)
     worth = effective_samples(*(np.column_stack([own, samples])[samples > 0].tolist() for own in passes))
     return PairResult(
         a=a,

@@ -1,6 +1,11 @@
-"""The files that `--export` and `--html` write. One is replaced only if it is still as refine wrote it."""
+"""The files that `--export` and `--html` write: the report, the figures, and tables as Markdown, LaTeX and CSV.
 
+A file is replaced only if it is still as refine wrote it. Whatever a name holds, it stays text in every format.
+"""
+
+import csv
 import hashlib
+import io
 import json
 import os
 import re
@@ -10,10 +15,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from refine.analysis import exports
 from refine.analysis.comparison import Comparison
+from refine.analysis.comparison_tables import Cell, Number, Range, ResultTable, all_tables, text_of
 from refine.analysis.figures import FIGURE_FILES, figure_files
-from refine.analysis.sheets import every_sheet
 from refine.core.console import notice
 from refine.core.durable import replace_bytes
 from refine.core.errors import InputError
@@ -59,8 +63,8 @@ def write_exports(comparison: Comparison, folder: Path) -> None:
     for name, place in places.items():
         if place.name != name:
             notice(f"{folder / name} is not as refine wrote it, so it is kept. This comparison's is {place.name}.")
-    tables = (f"{sheet.name}.{kind}" for sheet in every_sheet(comparison) for kind in ("md", "tex", "csv"))
-    others = dict.fromkeys(name for name in (*tables, *FIGURE_FILES, *known) if name not in files.keys() | hashes)
+    table_files = (f"{table.name}.{kind}" for table in all_tables(comparison) for kind in ("md", "tex", "csv"))
+    others = dict.fromkeys(name for name in (*table_files, *FIGURE_FILES, *known) if name not in files.keys() | hashes)
     if stale := [name for name in others if os.path.lexists(folder / name)]:
         notice(f"These files in {folder} are not of this comparison, and were left as they are: {', '.join(stale)}.")
 
@@ -69,14 +73,14 @@ def _files(comparison: Comparison) -> dict[str, bytes]:
     paragraphs = [comparison.methods, *(f"Warning: {each.text}" for each in comparison.warnings)]
     texts = {
         "comparison.json": comparison.model_dump_json(indent=2) + "\n",
-        "methods.md": "\n\n".join(map(exports.markdown_text, paragraphs)) + "\n",
-        "methods.tex": "\n\n".join(map(exports.latex_text, paragraphs)) + "\n",
+        "methods.md": "\n\n".join(map(markdown_text, paragraphs)) + "\n",
+        "methods.tex": "\n\n".join(map(latex_text, paragraphs)) + "\n",
     }
-    for sheet in every_sheet(comparison):
-        if sheet.rows:
-            texts[f"{sheet.name}.md"], texts[f"{sheet.name}.tex"] = exports.markdown(sheet), exports.latex(sheet)
+    for table in all_tables(comparison):
+        if table.rows:
+            texts[f"{table.name}.md"], texts[f"{table.name}.tex"] = markdown(table), latex(table)
             # Without the mark, Excel reads the file in a legacy encoding.
-            texts[f"{sheet.name}.csv"] = "\ufeff" + exports.comma_separated(sheet)
+            texts[f"{table.name}.csv"] = "\ufeff" + comma_separated(table)
     return {name: text.encode() for name, text in texts.items()} | figure_files(comparison)
 
 
@@ -109,3 +113,85 @@ def _note(folder: Path, hashes: dict[str, list[str]]) -> None:
 
 def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+_LATEX = str.maketrans(
+    {
+        **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+        **{mark: f"{{{mark}}}" for mark in "[]*"},  # After a row's end they would be read as its options.
+        **{mark: f"${mark}$" for mark in "<>|"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "–": "--",
+        "−": "$-$",
+        "’": "'",
+    }
+)
+
+
+def markdown(table: ResultTable) -> str:
+    def row(cells: tuple[Cell, ...]) -> str:
+        return f"| {' | '.join(markdown_text(cell) if isinstance(cell, str) else cell.text for cell in cells)} |"
+
+    rule = f"| {' | '.join('---:' if is_numeric else '---' for is_numeric in table.numeric)} |"
+    lines = [f"## {table.title}", "", row(table.columns), rule, *map(row, table.rows)]
+    return "\n".join([*lines, *(["", markdown_text(table.note)] if table.note else []), ""])
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", _one_line(text))
+
+
+def latex(table: ResultTable) -> str:
+    """It needs the package booktabs."""
+
+    def row(cells: tuple[Cell, ...]) -> str:
+        texts = (
+            latex_text(c) if isinstance(c, str) else re.sub(r"(?<!-)-(?=\d)", "$-$", latex_text(c.text)) for c in cells
+        )
+        return rf"    {' & '.join(texts)} \\"
+
+    lines = [
+        r"\begin{table}",
+        r"  \centering",
+        rf"  \caption{{{latex_text(f'{table.title}. {table.note}')}}}",
+        rf"  \label{{tab:{table.name}}}",
+        rf"  \begin{{tabular}}{{{''.join('r' if is_numeric else 'l' for is_numeric in table.numeric)}}}",
+        r"    \toprule",
+        row(table.columns),
+        r"    \midrule",
+        *map(row, table.rows),
+        r"    \bottomrule",
+        r"  \end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join([*lines, ""])
+
+
+def latex_text(text: str) -> str:
+    return _one_line(text).translate(_LATEX)
+
+
+def comma_separated(table: ResultTable) -> str:
+    """Figures are unrounded, rates are fractions, and what is unknown is empty."""
+    file = io.StringIO()
+    writer, headings = csv.writer(file), list[str]()
+    for column, cell in zip(table.columns, table.rows[0], strict=True):
+        headings += [f"{column} low", f"{column} high"] if isinstance(cell, Range) else [column]
+    for row in (headings, *table.rows):
+        writer.writerow([value for cell in row for value in _values(cell)])
+    return file.getvalue()
+
+
+def _values(cell: Cell) -> tuple[str | float | None, ...]:
+    if isinstance(cell, Range):
+        return cell.value or (None, None)
+    if isinstance(cell, Number):
+        return (cell.value,)
+    # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
+    return (re.sub(r"""(^|;)(?=[\s"]*[=+\-@＝＋－＠])""", r"\1'", _one_line(text_of(cell))) if cell != "-" else "",)
+
+
+def _one_line(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split())))

@@ -20,7 +20,7 @@ from refine.records.slim import SlimRecord, read_slim_records
 
 
 @dataclass(frozen=True)
-class StudyRun:
+class LoadedRun:
     info: RunInfo
     records: Path
     stages: tuple[str, ...]
@@ -36,20 +36,20 @@ class StudyRun:
 
 
 @dataclass(frozen=True)
-class StudyArm:
+class LoadedArm:
     name: str
-    """Unique in the study. `settings.name` is the one in its records."""
+    """Unique in the run set. `settings.name` is the one in its records."""
     settings: Arm
-    run: StudyRun
+    run: LoadedRun
     slim_records: Sequence[SlimRecord]
     """Errors too."""
     labels: dict[str, str]
-    """From a task's id in its records to its name in the study."""
+    """From a task's id in its records to its name in the run set."""
     fits: Fits
 
     @cached_property
     def scored(self) -> dict[str, list[SlimRecord]]:
-        """By the task's name in the study, in order of sample."""
+        """By the task's name in the run set, in order of sample."""
         tasks: dict[str, list[SlimRecord]] = {}
         for record in sorted(self.slim_records, key=lambda record: record.sample):
             if record.outcome != "error":
@@ -58,9 +58,9 @@ class StudyArm:
 
 
 @dataclass(frozen=True)
-class Study:
-    runs: tuple[StudyRun, ...]
-    arms: tuple[StudyArm, ...]
+class RunSet:
+    runs: tuple[LoadedRun, ...]
+    arms: tuple[LoadedArm, ...]
     tasks: dict[str, TaskEntry]
     """By name: the id, unless two runs give that id to different requests."""
 
@@ -74,7 +74,7 @@ class Study:
         arms = [arm for arm in self.arms if arm.scored]
         return [task for task in self.tasks if arms and all(task in arm.scored for arm in arms)]
 
-    def records(self) -> Iterator[tuple[StudyArm, Record]]:
+    def records(self) -> Iterator[tuple[LoadedArm, Record]]:
         """The whole records, read again from disk, one at a time."""
         for run in self.runs:
             arms = {arm.settings.name: arm for arm in self.arms if arm.run is run}
@@ -82,7 +82,7 @@ class Study:
             yield from ((arms[record.arm], record) for record in counting if record.arm in arms)
 
 
-def load_study(paths: Sequence[Path], only: Sequence[str] = ()) -> Study:
+def load_study(paths: Sequence[Path], only: Sequence[str] = ()) -> RunSet:
     """Each path is a run's folder, an optimization's folder, or a file of records. `only` chooses and orders arms."""
     if not paths:
         raise InputError("name a run's folder")
@@ -100,12 +100,12 @@ def load_study(paths: Sequence[Path], only: Sequence[str] = ()) -> Study:
         for name, arm in settings.items():
             if name in slim_records:
                 shown = name if taken[name] == 1 else f"{place}: {name}"
-                arms.append(StudyArm(shown, arm, run, slim_records[name], labels, _fits(run, name)))
+                arms.append(LoadedArm(shown, arm, run, slim_records[name], labels, _fits(run, name)))
     if only:
         arms = _chosen(arms, only)
     used = {arm.labels[record.task] for arm in arms for record in arm.slim_records}
     runs = tuple(run for run, _, _ in loaded if any(arm.run is run for arm in arms))
-    return Study(runs, tuple(arms), {name: task for name, task in tasks.items() if name in used})
+    return RunSet(runs, tuple(arms), {name: task for name, task in tasks.items() if name in used})
 
 
 def _records_of(path: Path) -> Path:
@@ -125,19 +125,19 @@ def _places(paths: Sequence[Path]) -> list[str]:
     """The shortest ends of the paths that tell them apart."""
     whole = [(path.parent if path.name in ("records.jsonl", "run.json") else path).resolve().parts for path in paths]
     for size in range(1, max(map(len, whole))):
-        if len(set(ends := ["/".join(parts[-size:]) for parts in whole])) == len(paths):
-            return ends
+        if len(set(tails := ["/".join(parts[-size:]) for parts in whole])) == len(paths):
+            return tails
     return [str(Path(*parts)) for parts in whole]
 
 
-def _load(file: Path, given: Path, place: str) -> tuple[StudyRun, dict[str, Arm], dict[str, list[SlimRecord]]]:
+def _load(file: Path, given: Path, place: str) -> tuple[LoadedRun, dict[str, Arm], dict[str, list[SlimRecord]]]:
     if not (slim_records := read_slim_records(file)):
         raise InputError(f"{given} holds no record")
     folder, info = RunFolder(file.parent), RunInfo(name=place, folder=file.parent)
     settings, tasks = {}, {}
     seen = dict.fromkeys(record.stage for each in slim_records.values() for record in each if record.stage)
     known = domains.domain_with(seen)
-    domain, stages = known or domains.domain("terraform"), known.stages if known else tuple(seen)
+    domain, stages = known or domains.default_domain(), known.stages if known else tuple(seen)
     if file == folder.records and folder.arms():
         manifest = folder.manifest()
         info = RunInfo(folder=file.parent, **manifest.model_dump(include=set(RunInfo.model_fields)))
@@ -152,7 +152,7 @@ def _load(file: Path, given: Path, place: str) -> tuple[StudyRun, dict[str, Arm]
         settings.setdefault(name, first.as_arm())
     idle = tuple(name for name in settings if name not in slim_records)
     untried = tasks.keys() - {record.task for each in slim_records.values() for record in each}
-    return StudyRun(info, file, stages, domain, tasks, idle, len(untried), left), settings, slim_records
+    return LoadedRun(info, file, stages, domain, tasks, idle, len(untried), left), settings, slim_records
 
 
 def _label(entry: TaskEntry | None, task: str, known: dict[str, TaskEntry]) -> str:
@@ -167,14 +167,14 @@ def _label(entry: TaskEntry | None, task: str, known: dict[str, TaskEntry]) -> s
     return name
 
 
-def _fits(run: StudyRun, arm: str) -> Fits:
+def _fits(run: LoadedRun, arm: str) -> Fits:
     folder = run.info.folder
     is_test = arm == "optimized" and (folder.parent / "optimization.json").is_file()
     return read_candidates(folder.parent if is_test else folder_of_arm(folder, arm))
 
 
-def _chosen(arms: Sequence[StudyArm], names: Sequence[str]) -> list[StudyArm]:
-    chosen: dict[str, StudyArm] = {}
+def _chosen(arms: Sequence[LoadedArm], names: Sequence[str]) -> list[LoadedArm]:
+    chosen: dict[str, LoadedArm] = {}
     for name in names:
         if not (found := {arm.name: arm for arm in arms if name in (arm.name, arm.settings.name)}):
             raise unknown("arm", name, [arm.name for arm in arms])

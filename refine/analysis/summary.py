@@ -1,4 +1,4 @@
-"""The one summary of a run's records, behind the table, `--json` and MLflow."""
+"""The one summary of a run's records, which its table, `--json` and MLflow all show."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -6,17 +6,52 @@ from pathlib import Path
 from statistics import fmean
 
 from refine.analysis.intervals import pass_rate
-from refine.analysis.means import Mark, Mean, marks, means
-from refine.analysis.questions import Questions, questions
+from refine.analysis.means import Mark, Mean, is_score, marks, means
 from refine.core import domains
+from refine.core.claims import AXES
 from refine.core.feedback import FeedbackLevel
-from refine.core.formatting import counted, listed
+from refine.core.formatting import counted, listed, percent
 from refine.core.usage import Usage
 from refine.core.values import Value
 from refine.records.differences import RECORDED
 from refine.records.folder import RunFolder
 from refine.records.manifest import Arm, TaskEntry
 from refine.records.slim import SlimRecord, read_slim_records
+from refine.strategy.answering.choice import ORACLE, OWN_MODEL
+
+FREE = "free"
+"""In place of an axis, for a question that was not made from specifications."""
+
+
+class Questions(Value):
+    asked: int
+    per_attempt: float
+    """Over all scored attempts, those that asked nothing too."""
+    by_axis: dict[str, float]
+    """Parts of `per_attempt`."""
+    yes: float | None
+    """The share answered yes. None if nothing was asked."""
+
+
+def answerer(arm: Arm) -> str | None:
+    """In words. Plain `model` is the arm's own, so two arms that say it may differ."""
+    if arm.answers in (None, ORACLE):
+        return arm.answers and "the exact oracle"
+    return f"the model {arm.model}" if arm.answers == OWN_MODEL else arm.answers
+
+
+def questions(arm: Arm, scored: Sequence[SlimRecord]) -> Questions | None:
+    """None for an arm that does not ask."""
+    asked = [exchange for record in scored for exchange in record.dialogue]
+    if not scored or not (asked or arm.answers):
+        return None
+    axes = Counter(exchange.claim.axis if exchange.claim else FREE for exchange in asked)
+    return Questions(
+        asked=len(asked),
+        per_attempt=len(asked) / len(scored),
+        by_axis={axis: axes[axis] / len(scored) for axis in (*AXES, FREE)},
+        yes=sum(exchange.answer == "yes" for exchange in asked) / len(asked) if asked else None,
+    )
 
 
 class SoundSummary(Value):
@@ -92,6 +127,27 @@ class ArmSummary(Value):
         """What must be said of the answer key wherever the arm is ranked."""
         return "saw the answer key" if self.saw_answer_key else "used the answer key" if self.used_answer_key else None
 
+    @property
+    def flags(self) -> list[str]:
+        """The warnings that go with the arm's name wherever it is shown."""
+        trained = [f"trained on {len(self.trained_on)} of {self.tasks}"] if self.trained_on else []
+        return [self.key_use, *trained] if self.key_use else trained
+
+    @property
+    def label(self) -> str:
+        """The arm's name, followed by its flags."""
+        return f"{self.name} ({'; '.join(self.flags)})" if self.flags else self.name
+
+    @property
+    def outcome_counts(self) -> dict[str, int]:
+        """The number of scored attempts that failed at each stage, that passed, and that were undecided."""
+        return {**self.stages, "pass": self.passed, "undecided": self.undecided}
+
+    @property
+    def is_uneven(self) -> bool:
+        """Whether the rate, as it is shown, differs from the share of attempts that passed."""
+        return self.n > 0 and percent(self.rate) != percent(self.passed / self.n)
+
 
 class Summary(Value):
     name: str
@@ -150,13 +206,11 @@ def summarize_arm(
 ) -> ArmSummary:
     scored = [record for record in slim_records if record.outcome != "error"]
     n, outcomes = len(scored), Counter(record.outcome for record in slim_records)
-    samples = Counter(record.task for record in scored)
-    passes = Counter(record.task for record in scored if record.outcome == "pass")
-    rate, ci = pass_rate([(passes[task], count) for task, count in samples.items()]) if n else (None, None)
+    counts = _pass_counts(scored)
     firsts = Counter(record.task for record in scored if record.rounds and record.rounds[0].verdict.outcome == "pass")
     causes = Counter(record.cause for record in scored if record.outcome != "pass" and record.cause)
     is_audited = any(task.unsound is not None for task in tasks)
-    sound = [(passes[task.id], samples[task.id]) for task in tasks if task.unsound is False and task.id in samples]
+    sound = [counts[task.id] for task in tasks if task.unsound is False and task.id in counts]
     feedback = arm.feedback if any(record.got_feedback for record in slim_records) else None
     notices = Counter(said for record in scored for said in {*record.notices, *record.verdict.notices})
     return ArmSummary(
@@ -164,12 +218,8 @@ def summarize_arm(
         feedback=feedback,
         used_answer_key=feedback not in (None, "build"),
         saw_answer_key=arm.saw_answer_key or feedback == "policy",
-        trained_on=tuple(task for task in arm.trained_on if task in samples),
-        tasks=len(samples),
-        n=n,
-        passed=outcomes["pass"],
-        rate=rate,
-        ci=ci,
+        trained_on=tuple(task for task in arm.trained_on if task in counts),
+        **dict(_score(list(counts.values()))),
         without_last=_without(optional, scored) if optional else None,
         stages=dict.fromkeys(stages, 0)
         | Counter(each.stage for each in scored if each.outcome == "fail" and each.stage),
@@ -181,7 +231,7 @@ def summarize_arm(
         warned=sum(bool(record.verdict.warnings) for record in scored),
         notices=dict(sorted(notices.items())),
         first_round_rate=(
-            fmean(firsts[task] / count for task, count in samples.items())
+            fmean(firsts[task] / samples for task, (_, samples) in counts.items())
             if any(record.has_rounds for record in scored)
             else None
         ),
@@ -190,11 +240,16 @@ def summarize_arm(
         else None,
         usage=total_usage(slim_records),
         last_error=next((record.error for record in reversed(slim_records) if record.outcome == "error"), None),
-        sound=_over(sound) if is_audited else None,
+        sound=_score(sound) if is_audited else None,
         metrics=means(scored),
         marks=marks(scored),
         questions=questions(arm, scored),
     )
+
+
+def score_names(arms: Iterable[ArmSummary]) -> list[str]:
+    """Returns the names of the metrics that scored the final answers of any of these arms."""
+    return list(dict.fromkeys(name for arm in arms for name in arm.metrics if is_score(name)))
 
 
 def total_usage(slim_records: Iterable[SlimRecord]) -> Usage:
@@ -203,13 +258,18 @@ def total_usage(slim_records: Iterable[SlimRecord]) -> Usage:
     return Usage(**{name: sum(values) for name, values in parts.items() if values and None not in values})
 
 
+def _pass_counts(scored: Sequence[SlimRecord], without: str | None = None) -> dict[str, tuple[int, int]]:
+    """Returns each task's passes and samples. The stage `without` need not have been passed."""
+    passes = Counter(record.task for record in scored if record.passes_without(without))
+    return {task: (passes[task], samples) for task, samples in Counter(record.task for record in scored).items()}
+
+
 def _without(stage: str, scored: Sequence[SlimRecord]) -> WithoutLast:
-    passes = Counter(record.task for record in scored if record.passes_without(stage))
-    score = _over([(passes[task], count) for task, count in Counter(record.task for record in scored).items()])
+    score = _score(list(_pass_counts(scored, stage).values()))
     return WithoutLast(stage=stage, **score.model_dump(exclude={"tasks"}))
 
 
-def _over(counts: Sequence[tuple[int, int]]) -> SoundSummary:
+def _score(counts: Sequence[tuple[int, int]]) -> SoundSummary:
     rate, ci = pass_rate(counts) if counts else (None, None)
     passed, n = (sum(count[column] for count in counts) for column in (0, 1))
     return SoundSummary(tasks=len(counts), n=n, passed=passed, rate=rate, ci=ci)

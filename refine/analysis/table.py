@@ -1,6 +1,7 @@
 """A run's summary for a terminal of 80 columns."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -8,13 +9,15 @@ from rich.markup import escape
 from rich.table import Table
 from rich.text import Text
 
-from refine.analysis.means import is_score
-from refine.analysis.summary import ArmSummary, SoundSummary, Summary, WithoutLast
+from refine.analysis.summary import ArmSummary, SoundSummary, Summary, WithoutLast, score_names
 from refine.core.formatting import UNEVEN, UNMARKED, counted, interval, percent
 from refine.records.differences import FURTHER, differing, mark
 from refine.records.folder import RunFolder
 
 _CAUSES_SHOWN = _METRICS_ACROSS = 4
+
+plain_table = partial(Table, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+"""Makes a table in the style that every command prints."""
 
 
 def render(summary: Summary) -> RenderableType:
@@ -26,10 +29,10 @@ def render(summary: Summary) -> RenderableType:
         said = (mark(setting, stored[arm.name], ()) for setting in further if arm.name in stored)
         groups.setdefault((arm.model, arm.temperature, tuple(filter(None, said)), arm.level), []).append(arm)
     parts: list[RenderableType] = []
-    for (model, temperature, marks, level), arms in groups.items():
+    for (model, temperature, suffixes, level), arms in groups.items():
         title = [summary.suite, counted(max(arm.tasks for arm in arms), "task"), *([model] if model else [])]
         if len(groups) > 1:
-            title += [*([] if temperature is None else [f"temperature {temperature:g}"]), *marks]
+            title += [*([] if temperature is None else [f"temperature {temperature:g}"]), *suffixes]
             arms = _without_model(arms)
         title += [f"level {level}"] if level else []
         parts += ["", Text(", ".join(title), style="bold"), "", scores(arms), "", _stages(arms), ""]
@@ -41,8 +44,10 @@ def _without_model(arms: list[ArmSummary]) -> list[ArmSummary]:
     """Names without what the section's title says, if they stay distinct."""
     names = []
     for arm in arms:
-        strategy, _, marks = arm.name.rpartition(" [") if arm.model and arm.name.endswith("]") else (arm.name, "", "")
-        kept = [each for each in marks.removesuffix("]").split(", ") if each in ("memory", arm.feedback)]
+        strategy, _, suffixes = (
+            arm.name.rpartition(" [") if arm.model and arm.name.endswith("]") else (arm.name, "", "")
+        )
+        kept = [each for each in suffixes.removesuffix("]").split(", ") if each in ("memory", arm.feedback)]
         names.append(f"{strategy} [{', '.join(kept)}]" if kept else strategy)
     if len(set(names)) < len(arms) or not all(names):
         return arms
@@ -52,16 +57,14 @@ def _without_model(arms: list[ArmSummary]) -> list[ArmSummary]:
 def scores(arms: Sequence[ArmSummary]) -> Table:
     has_feedback = any(arm.feedback for arm in arms)
     has_rounds = any(arm.first_round_rate is not None for arm in arms)
-    table = _table(["pass rate", "95% interval", "passed"], ["first\nround", "calls\na task"] if has_rounds else [])
+    table = _table(["pass rate", "95% interval", "passed", *(["first\nround", "calls\na task"] if has_rounds else [])])
     if has_feedback:
         table.add_column("feedback", overflow="fold")
     for arm in arms:
         cells: list[str | Text] = [Text(arm.name), *_rate(arm)]
         if has_rounds:
-            cells += [
-                percent(arm.first_round_rate),
-                "-" if arm.calls_per_task is None else f"{arm.calls_per_task:.1f}",
-            ]
+            calls = "-" if arm.calls_per_task is None else f"{arm.calls_per_task:.1f}"
+            cells += [percent(arm.first_round_rate), calls]
         if has_feedback:
             cells.append(Text("policy", style="bold red") if arm.feedback == "policy" else arm.feedback or "-")
         table.add_row(*cells)
@@ -74,10 +77,8 @@ def scores(arms: Sequence[ArmSummary]) -> Table:
 
 
 def _flag(table: Table, arm: ArmSummary) -> None:
-    if arm.key_use:
-        table.add_row(Text(f"  {arm.key_use}", style="bold red"))
-    if arm.trained_on:
-        table.add_row(Text(f"  trained on {len(arm.trained_on)} of {arm.tasks}", style="bold red"))
+    for flag in arm.flags:
+        table.add_row(Text(f"  {flag}", style="bold red"))
 
 
 def _rate(score: ArmSummary | SoundSummary | WithoutLast) -> list[str | Text]:
@@ -86,7 +87,7 @@ def _rate(score: ArmSummary | SoundSummary | WithoutLast) -> list[str | Text]:
 
 def _stages(arms: Sequence[ArmSummary]) -> Table:
     stages = list(dict.fromkeys(stage for arm in arms for stage in arm.stages))
-    table = _table([f"failed\n{stages[0]}", *stages[1:]], ["pass", "undecided", "errors"])
+    table = _table([f"failed\n{stages[0]}", *stages[1:], "pass", "undecided", "errors"])
     for arm in arms:
         counts = [*(arm.stages.get(stage, 0) for stage in stages), arm.passed, arm.undecided, arm.errors]
         table.add_row(Text(arm.name), *(Text(str(count), style="" if count else "dim") for count in counts))
@@ -98,7 +99,7 @@ def _metrics(arms: Sequence[ArmSummary]) -> Iterator[RenderableType]:
     """Each metric's mean. Many are spread over several tables."""
     columns = {
         name: [f"{arm.metrics[name].mean:.3f}" if name in arm.metrics else "-" for arm in arms]
-        for name in dict.fromkeys(name for arm in arms for name in arm.metrics if is_score(name))
+        for name in score_names(arms)
     }
     if any(arm.questions for arm in arms):
         columns["questions\na task"] = [f"{arm.questions.per_attempt:.1f}" if arm.questions else "-" for arm in arms]
@@ -124,7 +125,7 @@ def _notes(arms: Sequence[ArmSummary]) -> Table:
 def _remarks(arm: ArmSummary) -> Iterator[str]:
     if arm.trained_on:
         yield f"not held out: it was optimized on {len(arm.trained_on)} of these tasks, or on their duplicates"
-    if arm.n and percent(arm.rate) != percent(arm.passed / arm.n):
+    if arm.is_uneven:
         yield UNEVEN
     if arm.causes:
         causes = list(arm.causes.items())
@@ -145,17 +146,15 @@ def _remarks(arm: ArmSummary) -> Iterator[str]:
     if (usage := arm.usage).calls:
         known = usage.input_tokens is not None and usage.output_tokens is not None
         tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out" if known else "tokens unknown"
-        yield f"{counted(usage.calls, 'call')}, {tokens}, " + (
-            "cost unknown" if usage.cost is None else f"${usage.cost:,.4f}"
-        )
+        cost = "cost unknown" if usage.cost is None else f"${usage.cost:,.4f}"
+        yield f"{counted(usage.calls, 'call')}, {tokens}, {cost}"
     if arm.errors:
         yield f"{counted(arm.errors, 'error')}, not scored. The last: {arm.last_error}"
 
 
-def _table(*headings: Sequence[str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+def _table(headings: Sequence[str]) -> Table:
+    table = plain_table(padding=(0, 0, 0, 1))
     table.add_column("arm", overflow="fold")
-    for group in headings:
-        for heading in group:
-            table.add_column(heading, justify="right", no_wrap=True)
+    for heading in headings:
+        table.add_column(heading, justify="right", no_wrap=True)
     return table

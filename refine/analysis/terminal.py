@@ -5,16 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 from textwrap import wrap
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
 from refine.analysis.comparison import Comparison
-from refine.analysis.sheet import Sheet, text_of
-from refine.analysis.sheets import sheets
-from refine.analysis.sheets.cells import label
+from refine.analysis.comparison_tables import ResultTable, tables, text_of
+from refine.analysis.table import plain_table
 
 _ROWS, _HEADING, _NAME = 12, 5, 12
 _BY_ARM = {"causes", "difficulty", "service", "tag"}
@@ -22,8 +20,8 @@ _MORE = "--html and --export have them all."
 
 
 def render(comparison: Comparison) -> RenderableType:
-    numbers = {label(arm): f"#{n}{'' if label(arm) == arm.name else '*'}" for n, arm in enumerate(comparison.arms, 1)}
-    parts = [part for sheet in sheets(comparison) for part in _section(sheet, numbers)]
+    numbers = {arm.label: f"#{n}{'' if arm.label == arm.name else '*'}" for n, arm in enumerate(comparison.arms, 1)}
+    parts = [part for table in tables(comparison) for part in _section(table, numbers)]
     warnings = [_text(f"Warning: {each.text}", "bold yellow") for each in comparison.warnings]
     headline = comparison.headline
     return Group(
@@ -31,21 +29,21 @@ def render(comparison: Comparison) -> RenderableType:
     )
 
 
-def _section(sheet: Sheet, numbers: dict[str, str]) -> Iterator[RenderableType]:
-    if sheet.name == "flow":
+def _section(table: ResultTable, numbers: dict[str, str]) -> Iterator[RenderableType]:
+    if table.name == "flow":
         if len(numbers) > 2:
             yield from (_text("Where tasks moved: choose two arms with --arm, or see --html.", "dim"), "")
             return
-        sheet = replace(sheet, rows=tuple(row for row in sheet.rows if row[2] != row[3]))
-    if sheet.name == "rounds":
-        curves = [list(rows) for _, rows in groupby(sheet.rows, key=lambda row: row[:2])]
+        table = replace(table, rows=tuple(row for row in table.rows if row[2] != row[3]))
+    if table.name == "rounds":
+        curves = [list(rows) for _, rows in groupby(table.rows, key=lambda row: row[:2])]
         if any(len(rows) > 2 for rows in curves):
-            ends = tuple(row for rows in curves for row in (rows[0], *rows[1:][-1:]))
-            sheet = replace(sheet, rows=ends, note=f"{sheet.note} These are the first and last rounds: {_MORE}")
-    hidden = max(0, len(sheet.rows) - _ROWS) if sheet.name in _BY_ARM else 0
-    note = f"{sheet.note} {hidden} more rows: {_MORE}" if hidden else sheet.note
-    if rows := sheet.rows[: len(sheet.rows) - hidden]:
-        yield from (_text(sheet.title, "bold"), "", _table(replace(sheet, rows=rows), numbers))
+            outer = tuple(row for rows in curves for row in (rows[0], *rows[1:][-1:]))
+            table = replace(table, rows=outer, note=f"{table.note} These are the first and last rounds: {_MORE}")
+    hidden = max(0, len(table.rows) - _ROWS) if table.name in _BY_ARM else 0
+    note = f"{table.note} {hidden} more rows: {_MORE}" if hidden else table.note
+    if rows := table.rows[: len(table.rows) - hidden]:
+        yield from (_text(table.title, "bold"), "", _layout(replace(table, rows=rows), numbers))
         yield from (_text(note, "dim"), "") if note else ("",)
 
 
@@ -53,24 +51,24 @@ def _section(sheet: Sheet, numbers: dict[str, str]) -> Iterator[RenderableType]:
 class _Column:
     heading: str
     cells: list[str]
-    is_figure: bool
+    is_numeric: bool
 
     @property
     def least(self) -> int:
         """Names may be folded, and figures never."""
         width = max(map(cell_len, (*self.heading.split("\n"), *self.cells)))
-        return width if self.is_figure else min(width, _NAME)
+        return width if self.is_numeric else min(width, _NAME)
 
 
 @dataclass(frozen=True)
-class _Table:
+class _WrappingTable:
     """One that is too wide goes on below, with its leading names again. Rich would cut its figures short."""
 
     columns: list[_Column]
     padding: int
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        names = list(takewhile(lambda column: not column.is_figure, self.columns))
+        names = list(takewhile(lambda column: not column.is_numeric, self.columns))
         part = list(names)
         for column in self.columns[len(names) :]:
             width = sum(each.least + self.padding + 1 for each in (*part, column)) - 1
@@ -81,9 +79,9 @@ class _Table:
         yield self._drawn(part)
 
     def _drawn(self, columns: list[_Column]) -> Table:
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, self.padding))
+        table = plain_table(padding=(0, 0, 0, self.padding))
         for column in columns:
-            if column.is_figure:
+            if column.is_numeric:
                 table.add_column(Text(column.heading), justify="right", no_wrap=True)
             else:
                 table.add_column(column.heading, overflow="fold")
@@ -92,18 +90,18 @@ class _Table:
         return table
 
 
-def _table(sheet: Sheet, numbers: dict[str, str]) -> _Table:
+def _layout(table: ResultTable, numbers: dict[str, str]) -> _WrappingTable:
     """Names are long, so an arm has a number, which stands for it after the first table. A flagged one has a star."""
     columns = []
-    for at, (name, is_figure) in enumerate(zip(sheet.columns, sheet.figures, strict=True)):
-        heading = numbers[name] if sheet.name in _BY_ARM and is_figure and name in numbers else name
-        cells = [text_of(row[at]) for row in sheet.rows]
-        if is_figure:
+    for at, (name, is_numeric) in enumerate(zip(table.columns, table.numeric, strict=True)):
+        heading = numbers[name] if table.name in _BY_ARM and is_numeric and name in numbers else name
+        cells = [text_of(row[at]) for row in table.rows]
+        if is_numeric:
             heading = "\n".join(wrap(heading, _HEADING, break_long_words=False))
         elif name in ("A", "B", "arm"):
-            cells = [f"{numbers[text]} {text}" if sheet.name == "scores" else numbers[text] for text in cells]
-        columns.append(_Column(heading, cells, is_figure))
-    return _Table(columns, int(sheet.name != "pairs"))
+            cells = [f"{numbers[text]} {text}" if table.name == "scores" else numbers[text] for text in cells]
+        columns.append(_Column(heading, cells, is_numeric))
+    return _WrappingTable(columns, int(table.name != "pairs"))
 
 
 def _text(text: str, style: str = "") -> Text:

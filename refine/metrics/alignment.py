@@ -1,6 +1,12 @@
-"""The best pairing of two graphs' nodes, by branch and bound. It counts its work, and never reads a clock."""
+"""The best pairing of two graphs' nodes, found by branch and bound.
 
-from typing import NamedTuple
+The result is reproducible: the search counts its work instead of reading a clock, and `canonical_order` lists the
+nodes in an order that follows from the graph alone.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,12 +93,12 @@ class _Search:
         """At each end, a pair can share no more edges than the poorer of its nodes has."""
         self._work -= _STEP + gains.size
         left, right = self._left[rows][:, rows], self._right[columns][:, columns]
-        ends = sum(np.minimum.outer(left.sum(axis=axis), right.sum(axis=axis)) for axis in (0, 1))
-        hopes = gains + self._half * ends
-        chosen = linear_sum_assignment(hopes, maximize=True)
+        degrees = sum(np.minimum.outer(left.sum(axis=axis), right.sum(axis=axis)) for axis in (0, 1))
+        bounds = gains + self._half * degrees
+        chosen = linear_sum_assignment(bounds, maximize=True)
         partners = partners.copy()
         partners[rows] = columns[chosen[1]]
-        if (bound := worth + hopes[chosen].sum()) > self._best:
+        if (bound := worth + bounds[chosen].sum()) > self._best:
             self._offer(partners)
         return _Branch(bound, worth, partners, rows, columns, gains)
 
@@ -109,3 +115,83 @@ class _Search:
     def _offer(self, partners: _Nodes) -> None:
         shared = (self._left * self._right[partners][:, partners]).sum()
         self._best = max(self._best, self._gains[np.arange(len(partners)), partners].sum() + 2 * self._half * shared)
+
+
+_Colours = dict[int, int]
+# Only graphs as regular as a large lattice need more tries. Past them, the first of some equal nodes is taken.
+_TRIES = 500
+
+
+def canonical_order(labels: Sequence[str], edges: Iterable[tuple[int, int]]) -> list[int]:
+    """Two listings of one labelled, directed graph are the same graph once each is put in its order."""
+    return _Ordering(len(labels), edges).order(_ranked(dict(enumerate(labels))))
+
+
+def _ranked(signatures: Mapping[int, Any]) -> _Colours:
+    ranks = {each: rank for rank, each in enumerate(sorted(set(signatures.values())))}
+    return {node: ranks[each] for node, each in signatures.items()}
+
+
+class _Ordering:
+    def __init__(self, size: int, edges: Iterable[tuple[int, int]]) -> None:
+        self._out: list[set[int]] = [set() for _ in range(size)]
+        self._in: list[set[int]] = [set() for _ in range(size)]
+        for a, b in edges:
+            self._out[a].add(b)
+            self._in[b].add(a)
+        self._tries = _TRIES
+
+    def order(self, colours: _Colours) -> list[int]:
+        """Of the nodes that have a colour. Parts are ordered apart; within one, each first node is tried."""
+        if len(colours) < 2:
+            return list(colours)
+        colours = self._refined(colours)
+        parts = list(self._parts(colours))
+        if len(parts) > 1:
+            orders = (self.order({node: colours[node] for node in part}) for part in parts)
+            return [node for order in sorted(orders, key=lambda order: self._form(order, colours)) for node in order]
+        sizes = Counter(colours.values())
+        rarest = min(sizes, key=lambda colour: (sizes[colour], colour))
+        firsts = [node for node in colours if colours[node] == rarest]
+        self._tries -= len(firsts) - 1
+        tried = [self.order(colours | {first: -1}) for first in (firsts if self._tries > 0 else firsts[:1])]
+        return min(tried, key=lambda order: self._form(order, colours))
+
+    def _refined(self, colours: _Colours) -> _Colours:
+        """Nodes keep one colour only while their neighbours' colours are the same."""
+        while True:
+            signatures = {
+                node: (own, *(tuple(sorted(colours[at] for at in side[node] if at in colours)) for side in self._sides))
+                for node, own in colours.items()
+            }
+            if len(set(signatures.values())) == len(set(colours.values())):
+                return _ranked(signatures)
+            colours = _ranked(signatures)
+
+    @property
+    def _sides(self) -> tuple[list[set[int]], list[set[int]]]:
+        return self._out, self._in
+
+    def _parts(self, colours: _Colours) -> Iterator[list[int]]:
+        """Where all of one colour refer to all of another, those edges tell no nodes apart, and join nothing."""
+        sizes = Counter(colours.values())
+        near: dict[int, set[int]] = {node: set() for node in colours}
+        for node, own in colours.items():
+            targets = self._out[node] & colours.keys()
+            counts = Counter(colours[target] for target in targets)
+            for target in targets:
+                if counts[colours[target]] < sizes[colours[target]] - (colours[target] == own):
+                    near[node].add(target)
+                    near[target].add(node)
+        while near:
+            part = [next(iter(near))]
+            seen = set(part)
+            for node in part:
+                fresh = near.pop(node) - seen
+                seen |= fresh
+                part += sorted(fresh)
+            yield part
+
+    def _form(self, order: list[int], colours: _Colours) -> list[tuple[int, list[int]]]:
+        place = {node: at for at, node in enumerate(order)}
+        return [(colours[node], sorted(place[at] for at in self._out[node] if at in place)) for node in order]

@@ -8,12 +8,8 @@ from refine.metrics.metric import Metric, MetricContext
 from refine.records.record import Record
 
 
-class Settings(Value):
-    pass
-
-
 class Bleu(Metric):
-    def __init__(self, settings: Settings, context: MetricContext) -> None:
+    def __init__(self, settings: Value, context: MetricContext) -> None:
         self._bleu = BLEU(tokenize="none", smooth_method="exp")
         self._score("", "")  # sacrebleu signs only once it has seen how many references there are.
         self.pin = f"sacrebleu {self._bleu.get_signature()}"

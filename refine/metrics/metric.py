@@ -1,32 +1,49 @@
-"""What a metric is, and how one is found by its specification."""
+"""What a metric is, and how one is found by its specification.
 
-import importlib
+A metric is a module that an entry point of the group `refine.metrics` names. Its `METRIC` is called with the settings
+and a `MetricContext`. If it takes settings, its `Settings` is the `Value` that checks them.
+"""
+
+import hashlib
 import re
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from importlib.metadata import entry_points
 
 from pydantic import ValidationError
 
 from refine.core.domains import Domain, Verifier
 from refine.core.errors import InputError, unknown
 from refine.core.spec import Spec, parse_spec
+from refine.core.specification import Specification
 from refine.core.task import Task
 from refine.core.values import Value
-from refine.metrics.plans import Plans
 from refine.models.budget import Budget
 from refine.models.settings import ModelSettings
 from refine.records.manifest import TaskEntry
 from refine.records.record import Record
 
-# Each module has `Settings`, a Value, and `METRIC`, which is called with those settings and the means.
-_METRICS = {
-    "attributes": "refine.metrics.attributes",
-    "bleu": "refine.metrics.bleu",
-    "codebertscore": "refine.metrics.codebertscore",
-    "judge": "refine.metrics.judge",
-    "structure": "refine.metrics.structure",
-}
+Specify = Callable[[Verifier, Task, str], Specification | None]
+
+
+class Plans:
+    """Any thread may ask, and each program is planned once. A fault is not remembered."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Verifier, bytes], Specification | None] = {}
+        self._locks: dict[tuple[Verifier, bytes], threading.Lock] = {}
+
+    def of(self, specify: Specify, verifier: Verifier, task: Task, code: str) -> Specification | None:
+        key = verifier, hashlib.sha256(ascii((code, sorted(task.files.items()))).encode()).digest()
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._found:
+                self._found[key] = specify(verifier, task, code)
+            return self._found[key]
+
+
+_GROUP = "refine.metrics"
 
 
 @dataclass(frozen=True)
@@ -80,12 +97,12 @@ class Choice:
 
     name: str
     settings: Value
+    metric: Callable[[Value, MetricContext], Metric]
 
     def open(self, context: MetricContext) -> Metric:
         if not context.domain.has_programs:
             raise InputError(f"the metric {self.name} scores programs, and {context.domain.name} has none")
-        metric: Metric = importlib.import_module(_METRICS[self.name]).METRIC(self.settings, context)
-        return metric
+        return self.metric(self.settings, context)
 
 
 def parse(text: str) -> Spec:
@@ -107,9 +124,11 @@ def choose(texts: Sequence[str]) -> list[Choice]:
 
 
 def _checked(spec: Spec) -> Choice:
-    if spec.name not in _METRICS:
-        raise unknown("metric", spec.name, _METRICS)
-    kind: type[Value] = importlib.import_module(_METRICS[spec.name]).Settings
+    known = entry_points(group=_GROUP)
+    if spec.name not in known.names:
+        raise unknown("metric", spec.name, sorted(known.names))
+    module = known[spec.name].load()
+    kind: type[Value] = getattr(module, "Settings", Value)
     if (spec.inner or spec.settings) and not kind.model_fields:
         raise InputError(f"the metric {spec.name} has no settings")
     if spec.inner:
@@ -117,7 +136,7 @@ def _checked(spec: Spec) -> Choice:
     for key in dict(spec.settings).keys() - kind.model_fields:
         raise unknown(f"{spec.name} setting", key, kind.model_fields)
     try:
-        return Choice(spec.name, kind.model_validate(dict(spec.settings)))
+        return Choice(spec.name, kind.model_validate(dict(spec.settings)), module.METRIC)
     except ValidationError as error:
         problem = error.errors()[0]
         key, message = str(problem["loc"][0]), problem["msg"].removeprefix("Value error, ")

@@ -1,19 +1,21 @@
-"""The metrics of one command. A metric that breaks costs its own scores and nothing else, and that is counted."""
+"""The metrics of one command. A metric that breaks loses only its own scores, and the loss is counted."""
 
 import threading
+import time
 from collections import Counter
-from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import islice
 
-from refine.core.console import notice
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from refine.core.console import console, notice
 from refine.core.errors import InputError, OutOfBudget, SystemFault
 from refine.core.formatting import counted
 from refine.core.redaction import one_line
 from refine.core.task import Task
 from refine.core.threads import as_finished
 from refine.metrics.metric import Choice, Metric, MetricContext, NoScore, choose
-from refine.metrics.progress import counting
 from refine.models.settings import ModelSettings
 from refine.records.record import Record
 
@@ -63,7 +65,7 @@ class MetricSet:
             return measured if measured.metrics != record.metrics else None
 
         waiting = iter(records)
-        with counting(f"Measuring {', '.join(self._metrics)}", total) as advance:
+        with _progress(f"Measuring {', '.join(self._metrics)}", total) as advance:
             while some := list(islice(waiting, _HELD_AT_ONCE)):
                 with closing(as_finished(gained, some, self.threads)) as results:
                     for record in results:
@@ -131,3 +133,23 @@ def open_metrics(
             mend = f"To go on measuring it, give --metric with its settings ({one_line(pin)})"
             notice(f"New attempts get no {one_line(name)} score, as this command does not name that metric. {mend}")
     return MetricSet(metrics)
+
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+@contextmanager
+def _progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+    notice(f"{label} on {counted(total, 'recorded attempt')}.")
+    columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task, last_line = bar.add_task("", total=total), time.monotonic()
+
+        def advance() -> None:
+            nonlocal last_line
+            bar.advance(task)
+            if not console.is_terminal and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+                last_line = time.monotonic()
+                notice(f"{bar.tasks[0].completed:.0f}/{total}")
+
+        yield advance

@@ -1,14 +1,21 @@
-"""Ambig-IaC's two scores of one specification against another. Neither depends on names, order or load."""
+"""Ambig-IaC's two scores of one specification against another, and the base class of their metrics.
+
+Neither score depends on the resources' names, on their order, or on the machine's load.
+"""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from refine.core.errors import InputError, SystemFault
 from refine.core.specification import Resource, Specification
-from refine.metrics.alignment import WORK, Matrix, aligned
-from refine.metrics.canonical import canonical_order
+from refine.core.task import Task
+from refine.core.values import Value
+from refine.metrics.alignment import WORK, Matrix, aligned, canonical_order
+from refine.metrics.metric import Metric, MetricContext, NoScore, Recalled
+from refine.records.record import Record
 from refine.retrieval import embedding
 
 # Cosines are counted in millionths, so that ties are exact.
@@ -84,3 +91,55 @@ def _vector(text: str) -> Matrix:
     """One at a time, since the last digits of a vector depend on what shares its batch."""
     vector: Matrix = embedding.embed([text])[0].astype(np.float64)
     return vector
+
+
+METHOD = f"specifications 1, unit costs, work {WORK}"
+"""The number goes up with any change to how programs are read or aligned."""
+
+
+class GraphMetric(Metric):
+    name: str
+    compare: Callable[[Specification, Specification], Score]
+    """Scores an answer's specification against the reference's."""
+    plans = True
+    threads = 4
+
+    def __init__(self, settings: Value, context: MetricContext) -> None:
+        specify, outline = context.domain.specify, context.domain.outline
+        if not specify or not outline:
+            raise InputError(f"the metric {self.name} compares graphs of resources, and {context.domain.name} has none")
+        self._context, self._specify, self._outline = context, specify, outline
+
+    def scores(self, task: Task, record: Record) -> dict[str, float]:
+        # Attempts that need no plan are refused with the rest, or a mean would be of the failures alone.
+        if isinstance(task, Recalled):
+            raise NoScore("the task's files are needed, and its suite is not here or has changed; give --suite")
+        if not self._context.verifier:
+            raise NoScore("there is no verifier to plan with")
+        verifier, code = self._context.verifier(), task.reference or ""
+        may_plan = bool(record.code.strip()) and (record.outcome != "fail" or self._has_planned(record))
+
+        def plan(text: str) -> Specification | None:
+            return self._context.plans.of(self._specify, verifier, task, text)
+
+        wanted = plan(code) if may_plan or record.drafts else None
+        built = plan(record.code) if may_plan and wanted else None
+        if wanted and not built and self._has_planned(record):
+            raise SystemFault("an answer that planned when it was judged does not plan now")
+        written = self._outline(code)
+        pair = (built, wanted) if built and wanted else (self._outline(record.code), written)
+        found = {self.name: self._score(*pair)}
+        for answers, draft in enumerate(record.drafts):
+            found[f"{self.name}@{answers}"] = self._score(draft, wanted or written)
+        return {name: score.value for name, score in found.items()} | {
+            f"{self.name}.exact": float(all(score.exact for score in found.values())),
+            f"{self.name}.planned": float(built is not None),
+        }
+
+    def _has_planned(self, record: Record) -> bool:
+        return record.outcome == "pass" or record.stage in self._context.domain.hidden_stages
+
+    def _score(self, answer: Specification | None, reference: Specification) -> Score:
+        if not reference.resources:
+            raise NoScore("the reference declares no resource")
+        return self.compare(answer, reference) if answer and answer.resources else Score(0.0, True)

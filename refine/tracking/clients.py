@@ -15,7 +15,7 @@ from mlflow.tracing.client import TracingClient
 from mlflow.utils.mlflow_tags import MLFLOW_LOGGED_ARTIFACTS
 
 from refine.tracking.store import Store, sqlite_uri
-from refine.tracking.watch import Watch
+from refine.tracking.writer import BackgroundWriter
 
 
 @dataclass(frozen=True)
@@ -35,22 +35,22 @@ class Clients:
                 self.runs.set_tag(run, name, value)
 
 
-def connect(store: Store, watch: Watch) -> Clients:
+def connect(store: Store, writer: BackgroundWriter) -> Clients:
     logging.getLogger("mlflow").setLevel(logging.WARNING)
     # With a server, MLflow prints links on standard output, in the middle of `--json`.
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
     if store.database is None:
-        return _opened(store, watch, None)
+        return _opened(store, writer, None)
     store.database.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(store.database.with_name(".mlflow.lock")):
         if not store.database.exists():
             _create_database(store.database)
-        return _opened(store, watch, (store.database.parent / "artifacts").as_uri())
+        return _opened(store, writer, (store.database.parent / "artifacts").as_uri())
 
 
-def _opened(store: Store, watch: Watch, artifacts: str | None) -> Clients:
-    with watch.call():
-        client, tracing = watch.over(MlflowClient(store.uri)), watch.over(TracingClient(store.uri))
+def _opened(store: Store, writer: BackgroundWriter, artifacts: str | None) -> Clients:
+    with writer.call():
+        client, tracing = writer.timed(MlflowClient(store.uri)), writer.timed(TracingClient(store.uri))
     if experiment := client.get_experiment_by_name(store.experiment):
         return Clients(client, tracing, experiment.experiment_id)
     # This kind makes the UI open on the table of runs.
@@ -62,7 +62,7 @@ def _create_database(database: Path) -> None:
     """MLflow cannot open a database whose creation was interrupted, so it appears whole or not at all."""
     _remove(database.with_name("mlflow.partial-"))
     partial = database.with_name(f"mlflow.partial-{time.time_ns()}")
-    atexit.register(_remove, partial)  # After Ctrl-C, this thread is not waited for.
+    atexit._register_prompts(_remove, partial)  # After Ctrl-C, this thread is not waited for.
     MlflowClient(sqlite_uri(partial)).search_experiments()
     partial.rename(database)
 

@@ -7,7 +7,7 @@ from refine.analysis.optimization import Result
 from refine.core.console import console
 from refine.records.optimization import Fits
 from refine.tracking.store import Store, is_on
-from refine.tracking.watch import Watch, report
+from refine.tracking.writer import BackgroundWriter, report_failure
 
 
 def track(
@@ -22,16 +22,16 @@ def track(
     if not is_on():
         return
     store = Store.current()
-    watch = Watch(store.patience)
+    writer = BackgroundWriter(store.call_timeout)
 
     def write() -> None:
         from refine.tracking.clients import connect
         from refine.tracking.optimizations import log_optimization
 
-        log_optimization(connect(store, watch), name, folder, settings, fits, program_file, result)
+        log_optimization(connect(store, writer), name, folder, settings, fits, program_file, result)
 
     with console.status("Writing to MLflow"):
-        watch.start(write)
-        watch.wait()
-    if watch.fault:
-        report("MLflow was not updated", folder, watch.fault)
+        writer.start(write)
+        writer.wait()
+    if writer.fault:
+        report_failure("MLflow was not updated", folder, writer.fault)

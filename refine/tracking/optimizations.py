@@ -1,22 +1,34 @@
-"""The MLflow run of one optimization: its curve, its candidates and its held-out result."""
+"""The MLflow run of one optimization: its curve, its candidates and its held-out result.
+
+The saved program goes into MLflow's prompt registry, with a prompt for each predictor and a version for each change.
+"""
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
-from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
+from mlflow.prompt.constants import PROMPT_EXPERIMENT_IDS_TAG_KEY
+from mlflow.tracing.constant import TraceTagKey
+from mlflow.utils.validation import MAX_MODEL_REGISTRY_TAG_VALUE_LENGTH, MAX_PARAM_VAL_LENGTH
 
 from refine.analysis.optimization import Result
+from refine.core import domains
+from refine.core.console import notice
 from refine.core.durable import whole_lines
+from refine.core.errors import InputError
 from refine.core.redaction import redacted
+from refine.core.spec import Spec
 from refine.records.optimization import SHIPPED, Fits
-from refine.strategy.saved import read
+from refine.strategy import loading
+from refine.strategy.export import Messages, chat_messages
+from refine.strategy.saved import Saved, read
 from refine.tracking.clients import Clients
-from refine.tracking.metrics import legal, totals
-from refine.tracking.registry import register
+from refine.tracking.metrics import mlflow_key, summary_metrics
 
 _COLUMNS = ("fit", "candidate", "parent", "rollouts", "validation_score", "predictor", "prompt")
 
@@ -57,9 +69,9 @@ def log_optimization(
         clients.log_table(run, "candidates.json", _COLUMNS, rows)
         if result:
             client.log_dict(run, result.model_dump(mode="json"), "result.json")
-        if program_file:
+        if program_file and saved:
             client.log_artifact(run, str(program_file))
-            register(client, experiment, run, name, program_file)
+            _register_prompts(client, experiment, run, name, program_file, saved)
         client.set_tag(run, "refine.content", content)  # Last, so that a run that was cut short is made again.
     except BaseException:
         client.set_terminated(run, "FAILED")
@@ -87,13 +99,45 @@ def _metrics(fits: Fits, result: Result | None) -> Iterator[Metric]:
     if result:
         yield Metric("test/p", result.pair.p, now, 0)
         for side, arm in (("seed", result.seed), ("optimized", result.optimized)):
-            values = totals(arm, (result.seed, result.optimized))
+            values = summary_metrics(arm, (result.seed, result.optimized))
             yield from (Metric(f"test/{side}/{key}", value, now, 0) for key, value in values.items())
 
 
 def _parameters(settings: Mapping[str, object], prefix: str = "") -> Iterator[Param]:
     for key, value in settings.items():
         if isinstance(value, Mapping):
-            yield from _parameters(value, f"{prefix}{legal(key)}.")
+            yield from _parameters(value, f"{prefix}{mlflow_key(key)}.")
         elif value not in (None, [], ()):
-            yield Param(f"{prefix}{legal(key)}", redacted(str(value))[:MAX_PARAM_VAL_LENGTH])
+            yield Param(f"{prefix}{mlflow_key(key)}", redacted(str(value))[:MAX_PARAM_VAL_LENGTH])
+
+
+def _register_prompts(
+    client: MlflowClient, experiment: str, run: str, name: str, program_file: Path, saved: Saved
+) -> None:
+    """MLflow's `register_prompt` and `link_prompt_version_to_run` would open its global store, a second database."""
+    links = []
+    tags = {"refine.program": saved.digest(), **saved.model_dump(include={"strategy", "optimizer", "model", "suite"})}
+    tags |= {"warning": "saw the answer key"} if saved.saw_answer_key else {}
+    for predictor, template in _templates(saved, program_file).items():
+        if len(json.dumps(template)) > MAX_MODEL_REGISTRY_TAG_VALUE_LENGTH:
+            notice(f"The prompt of {predictor} is too long for MLflow's registry. It is among the run's artifacts.")
+            continue
+        prompt = re.sub(r"[^\w.-]+", "-", f"{name[:150]}.{predictor}", flags=re.ASCII).strip("-.")
+        found = client.get_prompt(prompt) or client.create_prompt(prompt)
+        experiments = {*found.tags.get(PROMPT_EXPERIMENT_IDS_TAG_KEY, "").split(","), experiment} - {""}
+        client.set_prompt_tag(prompt, PROMPT_EXPERIMENT_IDS_TAG_KEY, f",{','.join(sorted(experiments))},")
+        same = [
+            old for old in client.search_prompt_versions(prompt) if old.tags.get("refine.program") == saved.digest()
+        ]
+        version = same[0] if same else client.create_prompt_version(prompt, template, tags=dict(tags))
+        links.append({"name": prompt, "version": str(version.version)})
+    client.set_tag(run, TraceTagKey.LINKED_PROMPTS, json.dumps(links))
+
+
+def _templates(saved: Saved, program_file: Path) -> dict[str, Messages] | dict[str, str]:
+    domain = domains.domain(saved.domain)
+    try:
+        program = loading.build(Spec(str(program_file)), domain.wording)
+    except InputError:  # Its strategy is the user's own code, and only that knows the inputs.
+        return {name: str(prompt) for name, prompt in saved.predictors.items()}
+    return chat_messages(program, domain, target=saved.target)[0]

@@ -1,20 +1,100 @@
-"""`refine.track`: brings MLflow up to date with folders, which are the truth."""
+"""`refine.track` brings MLflow up to date with the folders of runs and optimizations, which are the truth.
 
-from collections.abc import Iterator, Sequence
+The folders are read in full before MLflow is touched, and nothing is written to them.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from refine.analysis.optimization import Result
+from refine.analysis.summary import Summary, summarize
 from refine.core.console import console, notice
 from refine.core.errors import InputError, SystemFault
 from refine.core.keywords import checking_keywords
 from refine.core.redaction import one_line, redacted
-from refine.core.values import Value
+from refine.core.values import Value, parse_stored
+from refine.records.folder import RunFolder
+from refine.records.manifest import Manifest
+from refine.records.optimization import SHIPPED, Fits, Pins, folder_of_arm, read_candidates
+from refine.records.record import Record, read_records
+from refine.records.slim import read_slim_records
+from refine.strategy.saved import read
 from refine.tracking.clients import Clients, connect
-from refine.tracking.folders import StoredOptimization, StoredRun, below, read_folder
 from refine.tracking.optimizations import log_optimization
-from refine.tracking.rebuilt import log_missing
 from refine.tracking.runs import Runs
 from refine.tracking.store import Store
-from refine.tracking.watch import Watch
+from refine.tracking.traces import spans_of, traced_attempts
+from refine.tracking.writer import BackgroundWriter
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    folder: RunFolder
+    manifest: Manifest
+    summary: Summary
+    ended: int
+    """In milliseconds."""
+    covers_its_tasks: bool
+
+
+@dataclass(frozen=True)
+class StoredOptimization:
+    name: str
+    folder: Path
+    pins: Pins
+    fits: Fits
+    program: Path | None
+    result: Result | None
+    dates: tuple[int, int]
+
+
+def _folders_below(top: Path, unreadable: Callable[[OSError], None]) -> Iterator[Path]:
+    for parent, folders, files in os.walk(top, onerror=unreadable):
+        # MLflow keeps a copy of run.json among its artifacts, and no records beside it.
+        if "optimization.json" in files or "records.jsonl" in files:
+            yield Path(parent)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+
+
+def _read_folder(path: Path) -> StoredRun | StoredOptimization:
+    """Raises InputError or OSError for one that is damaged."""
+    return _read_optimization(path) if (path / "optimization.json").is_file() else _read_run(RunFolder(path))
+
+
+def _read_run(folder: RunFolder) -> StoredRun:
+    if not folder.arms():
+        raise InputError(f"{folder.path} has records but no run.json")
+    manifest, summary, slim_records = folder.manifest(), summarize(folder), read_slim_records(folder.records)
+    # A copy has a new file date, so the attempts' own times bound it.
+    longest = manifest.created.timestamp() + sum(record.seconds for each in slim_records.values() for record in each)
+    ended = int(min(folder.records.stat().st_mtime, longest) * 1000)
+    # Replies made elsewhere need not cover the suite.
+    tasks, asked = folder.tasks().keys(), [arm.name for arm in manifest.arms if arm.model]
+    covered = all(tasks <= {record.task for record in slim_records.get(arm, ())} for arm in asked)
+    return StoredRun(folder, manifest, summary, ended, covered)
+
+
+def _read_optimization(folder: Path) -> StoredOptimization:
+    file, program, result_file = folder / "optimization.json", folder / f"{SHIPPED}.json", folder / "result.json"
+    pins, name = parse_stored(Pins, file.read_bytes(), str(file)), folder.absolute().name
+    began, result = file.stat().st_mtime, None
+    run, test = RunFolder(folder.absolute().parent.parent), RunFolder(folder / "test")
+    if test.arms():
+        name, began = test.manifest().name.removesuffix("-test"), min(began, test.manifest().created.timestamp())
+    elif folder.absolute().parent.name == "optimized":
+        for arm in run.arms():
+            if folder_of_arm(run.path, arm.name) == folder.absolute():
+                name, began = f"{run.manifest().name} {arm.name}", min(began, run.manifest().created.timestamp())
+    if result_file.is_file():
+        result = parse_stored(Result, result_file.read_bytes(), str(result_file))
+        read(program)
+    # A copy has lost the files' dates, and with them the length.
+    last = max(each.stat().st_mtime for each in folder.glob("*.json")) if began == file.stat().st_mtime else began
+    dates = int(began * 1000), int(last * 1000)
+    return StoredOptimization(name, folder, pins, read_candidates(folder), program if result else None, result, dates)
+
 
 # Nothing else is waiting, so a slow server gets longer than in a run.
 _SECONDS_FOR_A_CALL = 30
@@ -35,20 +115,20 @@ def track(*folders: str | Path) -> Tracked:
     damaged: dict[Path, str] = {}
     stored = list(_without_copies(list(_read([Path(each) for each in folders or ["mlruns/runs"]], damaged))))
     store, traces = Store.current(), list[int]()
-    watch = Watch(max(store.patience, _SECONDS_FOR_A_CALL))
+    writer = BackgroundWriter(max(store.call_timeout, _SECONDS_FOR_A_CALL))
 
     def write() -> None:
-        clients = connect(store, watch)
+        clients = connect(store, writer)
         for count, each in enumerate(stored, 1):
             status.update(f"Writing to MLflow: {count} of {len(stored)} folders")
             traces.append(_log(clients, each))
 
     if stored:
         with console.status("Writing to MLflow") as status:
-            watch.start(write)
-            watch.wait()
-    if watch.fault:
-        raise SystemFault(f"cannot write to MLflow at {redacted(store.uri)}: {one_line(watch.fault)}")
+            writer.start(write)
+            writer.wait()
+    if writer.fault:
+        raise SystemFault(f"cannot write to MLflow at {redacted(store.uri)}: {one_line(writer.fault)}")
     runs = tuple(each.folder.path for each in stored if isinstance(each, StoredRun))
     optimizations = tuple(each.folder for each in stored if isinstance(each, StoredOptimization))
     return Tracked(runs=runs, optimizations=optimizations, traces=sum(traces), damaged=damaged)
@@ -63,13 +143,13 @@ def _read(tops: Sequence[Path], damaged: dict[Path, str]) -> Iterator[StoredRun 
     for top in tops:
         if not top.is_dir():
             raise InputError(f"{top} is not a folder; name a run's folder, or one that holds runs")
-        found = list(below(top, lambda error: leave_out(Path(error.filename), error)))
+        found = list(_folders_below(top, lambda error: leave_out(Path(error.filename), error)))
         if not found and not damaged:
             raise InputError(f"there is no run or optimization in {top}")
         paths |= {path.resolve(): path for path in found}
     for path in paths.values():
         try:
-            stored = read_folder(path)
+            stored = _read_folder(path)
         except (InputError, OSError) as error:
             leave_out(path, error)
             continue
@@ -99,4 +179,18 @@ def _log(clients: Clients, it: StoredRun | StoredOptimization) -> int:
         return 0
     runs = Runs(clients, it.folder, it.manifest, it.ended)
     runs.log_summary(it.summary, complete=it.covers_its_tasks or runs.had_ended)
-    return sum(1 for _ in log_missing(clients, runs, it.folder, it.manifest))
+    return sum(1 for _ in _log_missing_traces(clients, runs, it.folder, it.manifest))
+
+
+def _log_missing_traces(clients: Clients, runs: Runs, folder: RunFolder, manifest: Manifest) -> Iterator[Record]:
+    """Yields each record that it made a trace of."""
+    traced: dict[str, set[tuple[str | None, ...]]] = {}
+    arms, began = {arm.name for arm in manifest.arms}, int(manifest.created.timestamp() * 1e9)
+    for record in read_records(folder.records):
+        if record.arm in arms:
+            if record.arm not in traced:
+                traced[record.arm] = traced_attempts(clients, runs.child(record.arm))
+            # An error's trace does not stand for the attempt that was made again.
+            if (record.task, str(record.sample), record.outcome) not in traced[record.arm]:
+                runs.log_attempts([(record, spans_of(record, began))], rebuilt=True)
+                yield record

@@ -8,15 +8,18 @@ from mlflow.entities import Metric, Param, RunInfo
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
 
+from refine.analysis.comparison import Comparison
+from refine.analysis.naming import named_study
 from refine.analysis.summary import ArmSummary, Summary
+from refine.core.console import notice
+from refine.core.redaction import one_line
 from refine.records.differences import text
 from refine.records.folder import RunFolder
 from refine.records.manifest import Manifest
 from refine.records.record import Record, read_records
 from refine.records.spans import Span
-from refine.tracking.analysis import PAIR_COLUMNS, analysis_of, pair_rows
 from refine.tracking.clients import Clients
-from refine.tracking.metrics import Points, analysed, legal, totals
+from refine.tracking.metrics import Points, comparison_metrics, mlflow_key, summary_metrics
 from refine.tracking.traces import log_traces, trace_of
 
 _COLUMNS = ("task", "sample", "outcome", "stage", "cause", "rounds", "calls", "prompt", "code")
@@ -28,7 +31,7 @@ class Runs:
         """`ended` is for a run that is already over, in milliseconds. Its MLflow runs then get its own dates."""
         self._clients, self._client, self._ended = clients, clients.runs, ended
         self._folder, self._manifest, self._tasks = folder, manifest, folder.tasks()
-        found = self._client.search_runs([clients.experiment], f"tags.`refine.run` = '{legal(manifest.id)}'")
+        found = self._client.search_runs([clients.experiment], f"tags.`refine.run` = '{mlflow_key(manifest.id)}'")
         self._found = {run.data.tags.get("refine.arm"): run for run in found}
         self.had_ended = None in self._found and self._found[None].info.status in ("FINISHED", "FAILED")
         self._shared = {"suite": manifest.suite, **manifest.verifier, **manifest.tools}
@@ -42,13 +45,13 @@ class Runs:
 
     def log_summary(self, summary: Summary, *, complete: bool) -> None:
         """A run that was just stopped has no time for the comparison and the report."""
-        comparison, page = analysis_of(self._folder) if complete or self._ended else (None, None)
+        comparison, page = _comparison_and_report(self._folder) if complete or self._ended else (None, None)
         results = {arm.settings.name: arm for arm in comparison.arms} if comparison else {}
         for arm in summary.arms:
             if arm.name in self._arms and arm.n + arm.errors:
                 run = self.child(arm.name)
-                points = analysed(results[arm.name], list(results.values())) if arm.name in results else {}
-                points |= {(name, 0): value for name, value in totals(arm, summary.arms).items()}
+                points = comparison_metrics(results[arm.name], list(results.values())) if arm.name in results else {}
+                points |= {(name, 0): value for name, value in summary_metrics(arm, summary.arms).items()}
                 self._disclose(run, arm)
                 self._log_changes(run, arm.name, points)
                 self._log_tasks(run, arm.name)
@@ -57,7 +60,7 @@ class Runs:
         self._client.log_dict(parent, summary.model_dump(mode="json"), "summary.json")
         self._client.log_dict(parent, self._manifest.model_dump(mode="json"), "run.json")
         if comparison and comparison.pairs:
-            self._clients.log_table(parent, "pairs.json", PAIR_COLUMNS, pair_rows(comparison))
+            self._clients.log_table(parent, "pairs.json", _PAIR_COLUMNS, _pair_rows(comparison))
         if page:
             self._client.log_text(parent, page, "report.html")
         self._end(self._parent, complete, summary.errors)
@@ -78,7 +81,7 @@ class Runs:
 
     def _run(self, arm: str | None, tags: dict[str, str], parameters: Mapping[str, object]) -> RunInfo:
         manifest = self._manifest
-        tags = {"refine.run": legal(manifest.id), "refine.folder": str(self._folder.path.absolute()), **tags}
+        tags = {"refine.run": mlflow_key(manifest.id), "refine.folder": str(self._folder.path.absolute()), **tags}
         tags |= {"refine.rejudged_from": manifest.rejudged_from.id} if manifest.rejudged_from else {}
         if run := self._found.get(arm):
             self._clients.retag(run.info.run_id, run.data.tags, tags)
@@ -88,7 +91,7 @@ class Runs:
             began = int(manifest.created.timestamp() * 1000) if self._ended or not arm else None
             run = self._client.create_run(self._clients.experiment, began, tags, run_name=arm or manifest.name)
         if not run.data.params:  # Also where a server went away just after it made the run.
-            given = {legal(name): str(value) for name, value in parameters.items() if value not in (None, [])}
+            given = {mlflow_key(name): str(value) for name, value in parameters.items() if value not in (None, [])}
             params = [Param(name, value[:MAX_PARAM_VAL_LENGTH]) for name, value in given.items()]
             self._client.log_batch(run.info.run_id, params=params)
         return run.info
@@ -138,3 +141,26 @@ class Runs:
 
     def _prompt(self, record: Record) -> str:
         return self._tasks[record.task].prompt_at(record.level) if record.task in self._tasks else ""
+
+
+_PAIR_COLUMNS = ("a", "b", "tasks", "only_a", "only_b", "difference", "low", "high", "p", "p_holm", "detectable")
+
+
+def _comparison_and_report(folder: RunFolder) -> tuple[Comparison | None, str | None]:
+    comparison = None
+    try:
+        from refine.analysis.comparing import compare_study
+
+        study = named_study([folder.path])
+        comparison = compare_study(study)
+        from refine.analysis.report import render_report
+
+        return comparison, render_report(study, comparison)
+    except Exception as error:
+        notice(f"MLflow gets no {'report' if comparison else 'comparison'} of {folder.path}: {one_line(error)}")
+        return comparison, None
+
+
+def _pair_rows(comparison: Comparison) -> list[list[object]]:
+    rows = (dict(pair) | dict(zip(("low", "high"), pair.ci or (None, None), strict=True)) for pair in comparison.pairs)
+    return [[row[column] for column in _PAIR_COLUMNS] for row in rows]

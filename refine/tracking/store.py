@@ -24,7 +24,7 @@ class Store:
         return self.uri.startswith(("http://", "https://", "databricks"))
 
     @property
-    def patience(self) -> float:
+    def call_timeout(self) -> float:
         """Seconds for one call, once a run is over. A database may have to create its tables in the first."""
         return _SECONDS_FOR_A_SERVER if self.is_server else _SECONDS_FOR_A_DATABASE
 

@@ -13,7 +13,7 @@ from refine.records.manifest import Manifest
 from refine.records.record import Record
 from refine.records.spans import Span
 from refine.tracking.store import Store, is_on
-from refine.tracking.watch import Watch, report
+from refine.tracking.writer import BackgroundWriter, report_failure
 
 if TYPE_CHECKING:
     from refine.tracking.runs import Runs
@@ -30,7 +30,7 @@ class Tracker:
         self._folder, self._manifest, self._store = folder, manifest, Store.current()
         self._writes: queue.Queue[Callable[[Runs], None] | None] = queue.Queue()
         self._attempts: deque[tuple[Record, Sequence[Span]]] = deque()
-        self._watch = Watch(self._store.patience)
+        self._writer = BackgroundWriter(self._store.call_timeout)
         self._is_on, self._has_started = is_on(), False
         self._traces_until = float("inf")
         self._refusal: Exception | None = None
@@ -41,7 +41,7 @@ class Tracker:
         self._start()
         if spans and self._is_on:
             self._offered += 1
-            if len(self._attempts) < _BACKLOG and not self._watch.fault:
+            if len(self._attempts) < _BACKLOG and not self._writer.fault:
                 self._attempts.append((record, spans))
                 self._writes.put(self._trace)
 
@@ -52,25 +52,25 @@ class Tracker:
             self._traces_until = time.monotonic() + _SECONDS_FOR_A_SERVERS_BACKLOG
         self._end(lambda runs: runs.log_summary(summary, complete=True))
         with console.status("Writing to MLflow"):
-            self._watch.wait()
-        if self._watch.fault:
-            report("MLflow was not updated", self._folder.path, self._watch.fault)
+            self._writer.wait()
+        if self._writer.fault:
+            report_failure("MLflow was not updated", self._folder.path, self._writer.fault)
         elif missing := self._offered - self._written:
-            report(f"MLflow lacks {missing} of {self._offered} traces", self._folder.path, self._refusal)
+            report_failure(f"MLflow lacks {missing} of {self._offered} traces", self._folder.path, self._refusal)
 
     def abandon(self) -> None:
         """Log what stands if that is quick. A resume brings MLflow up to date."""
         if self._has_started:
             self._traces_until = 0
             self._end(lambda runs: runs.log_summary(summarize(self._folder), complete=False))
-            self._watch.wait(_SECONDS_AFTER_A_STOP)
-            if self._watch.fault:
-                report("MLflow was not updated", self._folder.path, self._watch.fault)
+            self._writer.wait(_SECONDS_AFTER_A_STOP)
+            if self._writer.fault:
+                report_failure("MLflow was not updated", self._folder.path, self._writer.fault)
 
     def _start(self) -> None:
         if self._is_on and not self._has_started:
             self._has_started = True
-            self._watch.start(self._write)
+            self._writer.start(self._write)
 
     def _end(self, last: Callable[["Runs"], None]) -> None:
         self._start()
@@ -90,6 +90,6 @@ class Tracker:
         from refine.tracking.clients import connect
         from refine.tracking.runs import Runs
 
-        runs = Runs(connect(self._store, self._watch), self._folder, self._manifest)
+        runs = Runs(connect(self._store, self._writer), self._folder, self._manifest)
         while write := self._writes.get():
             write(runs)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import refine
-from refine.analysis.sheets import sheets
+from refine.analysis.comparison_tables import tables
 from refine.core.formatting import p_value
 from refine.domains.terraform.services import service_of
 from tests.command_line import refine_command
@@ -91,7 +91,7 @@ def test_copies_of_an_answer_make_a_difference_no_surer(tmp_path):
 def test_a_rate_that_is_not_the_share_of_attempts_says_so(tmp_path):
     for name, samples, is_said in (("even", ["+-", "+-"], False), ("uneven", ["+-", "+!"], True)):
         found = refine.compare(write_run(tmp_path / name, {"a": samples}))
-        assert found.arms[0].rate == 0.5 and ("mean of their own rates" in sheets(found)[0].note) == is_said
+        assert found.arms[0].rate == 0.5 and ("mean of their own rates" in tables(found)[0].note) == is_said
 
 
 def test_a_metric_that_never_varies_has_no_interval(tmp_path):

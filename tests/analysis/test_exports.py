@@ -7,22 +7,22 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import refine
-from refine.analysis import exports
-from refine.analysis.sheet import Number, Sheet
+from refine.analysis import paper as exports
+from refine.analysis.comparison_tables import Number, ResultTable
 from tests.studies import write_run
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None)
 names = st.text(st.sampled_from([*"=+-@;,\"'|\\`*_[]<>&%$#{}~^!()\t\n\r a1é"]), max_size=10)
 
 
-def sheet(name):
-    return Sheet("any", "Any", (name, "figure"), ((name, Number("-1.0", -0.01)),))
+def table(name):
+    return ResultTable("any", "Any", (name, "figure"), ((name, Number("-1.0", -0.01)),))
 
 
 @seeded
 @given(names)
 def test_no_cell_becomes_a_formula_whatever_the_list_separator(name):
-    text = exports.comma_separated(sheet(name))
+    text = exports.comma_separated(table(name))
     assert list(csv.reader(io.StringIO(text)))[1][1] == "-0.01"
     for separator in ",;":
         cells = [cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row]
@@ -32,7 +32,7 @@ def test_no_cell_becomes_a_formula_whatever_the_list_separator(name):
 @seeded
 @given(names)
 def test_markdown_shows_a_name_as_it_is(name):
-    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(exports.markdown(sheet(name)))
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(exports.markdown(table(name)))
     cells = [[(part.type, part.content) for part in token.children] for token in tokens if token.type == "inline"]
     assert cells[3:] == [[("text", " ".join(name.split()))] if name.strip() else [], [("text", "-1.0")]]
 

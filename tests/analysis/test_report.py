@@ -6,10 +6,10 @@ import zlib
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from refine.analysis import report as attempts
 from refine.analysis.comparing import compare_study
 from refine.analysis.figures import figure_files
 from refine.analysis.report import render_report
-from refine.analysis.report.attempts import attempts
 from refine.analysis.study import load_study
 from tests.studies import write_run
 

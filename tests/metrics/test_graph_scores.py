@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from experiments.benchmarks.perturbation import perturbed, shuffled
 from refine.core.specification import Resource, Specification
 from refine.domains.terraform.specification import planned, written
-from refine.metrics.canonical import canonical_order
+from refine.metrics.alignment import canonical_order
 from refine.metrics.similarity import attributes, distance, structure
 from refine.retrieval.embedding import embed
 

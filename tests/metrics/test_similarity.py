@@ -9,8 +9,7 @@ from tokenizers import Tokenizer
 from refine.core.errors import InputError
 from refine.core.task import Task
 from refine.domains.terraform import DOMAIN
-from refine.metrics.codebertscore import greedy_f1
-from refine.metrics.encoder import Encoder, locate
+from refine.metrics.codebertscore import Encoder, greedy_f1, locate
 from refine.metrics.metric import MetricContext, choose
 from refine.models.budget import Budget
 from refine.records.record import Record

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from refine.analysis.comparison import ArmResult, Caution
-from refine.analysis.means import by_round, is_score
-from refine.analysis.questions import answerer
-from refine.analysis.study import Study, StudyArm
-from refine.analysis.summary import left_the_suite
+from refine.analysis.comparison import ArmResult, ComparisonWarning
+from refine.analysis.means import by_round
+from refine.analysis.study import LoadedArm, RunSet
+from refine.analysis.summary import answerer, left_the_suite, score_names
 from refine.core.formatting import counted, listed
 from refine.records.differences import RECORDED
 from refine.records.manifest import VERDICT_VERSION
@@ -14,20 +13,20 @@ from refine.records.manifest import VERDICT_VERSION
 _PINNED_AS_TOOLS = ("modules", "providers", "policies", "roots")
 
 
-def cautions(study: Study, arms: Sequence[ArmResult]) -> list[Caution]:
-    found = (*_tasks(study), *_judging(study), *_answer_key(arms), *_gaps(study, arms))
-    return [Caution(kind=kind, text=text) for kind, text in found]
+def find_warnings(run_set: RunSet, arms: Sequence[ArmResult]) -> list[ComparisonWarning]:
+    found = (*_tasks(run_set), *_judging(run_set), *_answer_key(arms), *_gaps(run_set, arms))
+    return [ComparisonWarning(kind=kind, text=text) for kind, text in found]
 
 
-def _tasks(study: Study) -> Iterator[tuple[str, str]]:
-    if any(len(arm.scored) > len(study.shared) for arm in study.arms):
-        sizes = _who((counted(len(arm.scored), "task"), arm) for arm in study.arms)
+def _tasks(run_set: RunSet) -> Iterator[tuple[str, str]]:
+    if any(len(arm.scored) > len(run_set.shared) for arm in run_set.arms):
+        sizes = _who((counted(len(arm.scored), "task"), arm) for arm in run_set.arms)
         yield (
             "tasks",
             f"The arms scored different tasks{f' ({sizes})' if sizes else ''}. Each pair is compared on the tasks that "
-            f"it shares, and the ranking on the {len(study.shared):,} that all share.",
+            f"it shares, and the ranking on the {len(run_set.shared):,} that all share.",
         )
-    if retrying := [arm.name for arm in study.arms if arm.settings.retries]:
+    if retrying := [arm.name for arm in run_set.arms if arm.settings.retries]:
         yield (
             "tasks",
             f"Only another arm's failures were retried in {listed(retrying)}. Such a rate is not one on the suite, and "
@@ -35,7 +34,7 @@ def _tasks(study: Study) -> Iterator[tuple[str, str]]:
         )
     hashes: dict[str, set[str]] = {}
     samples: dict[str, set[int]] = {}
-    for arm in study.arms:
+    for arm in run_set.arms:
         for task, slim_records in arm.scored.items():
             samples.setdefault(task, set()).add(len(slim_records))
             if entry := arm.run.tasks.get(slim_records[0].task):
@@ -50,10 +49,10 @@ def _tasks(study: Study) -> Iterator[tuple[str, str]]:
         )
 
 
-def _judging(study: Study) -> Iterator[tuple[str, str]]:
-    known = [arm for arm in study.arms if arm.run.info.suite is not None]
-    if len(known) < len(study.arms):
-        unknown = listed(arm.name for arm in study.arms if arm.run.info.suite is None)
+def _judging(run_set: RunSet) -> Iterator[tuple[str, str]]:
+    known = [arm for arm in run_set.arms if arm.run.info.suite is not None]
+    if len(known) < len(run_set.arms):
+        unknown = listed(arm.name for arm in run_set.arms if arm.run.info.suite is None)
         yield "provenance", f"There is no run.json for {unknown}, so the tools and tasks could not be checked."
     if domains := _who((arm.run.domain.name, arm) for arm in known):
         yield "suite", f"The arms are of different domains, so their rates cannot be compared: {domains}."
@@ -76,21 +75,21 @@ def _judging(study: Study) -> Iterator[tuple[str, str]]:
                 yield setting, f"The arms were judged by different policy rules: {values}."
             elif setting not in _PINNED_AS_TOOLS:
                 yield "verifier", f"The verifier's {setting} differs: {values}."
-    for metric in dict.fromkeys(metric for run in study.runs for metric in run.info.metrics):
-        if len({run.info.metrics[metric] for run in study.runs if metric in run.info.metrics}) > 1:
+    for metric in dict.fromkeys(metric for run in run_set.runs for metric in run.info.metrics):
+        if len({run.info.metrics[metric] for run in run_set.runs if metric in run.info.metrics}) > 1:
             yield "metric", f"The runs measured {metric} with different settings."
     if told := [
         a.name for a in known if a.run.info.rejudged_from and any(record.has_rounds for record in a.slim_records)
     ]:
         yield "rejudged", f"The feedback in {listed(told)} came from the verifier before the run was judged again."
-    checking = (arm for arm in study.arms if any(record.got_feedback for record in arm.slim_records))
+    checking = (arm for arm in run_set.arms if any(record.got_feedback for record in arm.slim_records))
     if levels := _who((arm.settings.feedback, arm) for arm in checking if arm.settings.feedback):
         yield "feedback", f"The arms ran at different feedback levels: {levels}."
     if _who(
         (arm.settings.target or "", arm) for arm in known if arm.settings.model and arm.settings.strategy != RECORDED
     ):
         yield "target", "The arms' prompts did not all state the same versions of the tools."
-    if answerers := _who((who, arm) for arm in study.arms if (who := answerer(arm.settings))):
+    if answerers := _who((who, arm) for arm in run_set.arms if (who := answerer(arm.settings))):
         yield "answers", f"The arms differ in who answered their questions: {answerers}."
 
 
@@ -109,23 +108,22 @@ def _answer_key(arms: Sequence[ArmResult]) -> Iterator[tuple[str, str]]:
             yield "training", f"{arm.name} was trained on {overlap}, or on their duplicates: its rate is not held out."
 
 
-def _gaps(study: Study, arms: Sequence[ArmResult]) -> Iterator[tuple[str, str]]:
+def _gaps(run_set: RunSet, arms: Sequence[ArmResult]) -> Iterator[tuple[str, str]]:
     if broken := [f"{arm.errors:,} in {arm.name}" for arm in arms if arm.errors]:
         yield "errors", f"Errors were left unretried, and are not scored: {listed(broken)}. Resume the run."
-    if idle := [name for run in study.runs for name in run.idle]:
+    if idle := [name for run in run_set.runs for name in run.idle]:
         yield "unfinished", f"There is no record yet of {listed(idle)}."
-    for run in study.runs:
+    for run in run_set.runs:
         if run.left:
             yield "unfinished", left_the_suite(run.info.folder, run.left)
         if run.untried:
             lacking_tasks = f"{run.untried:,} of its {counted(len(run.tasks), 'task')}"
             yield "unfinished", f"{run.info.name} has no record of {lacking_tasks}, which every figure leaves out."
-    metrics = dict.fromkeys(name for arm in arms for name in arm.metrics if is_score(name))
-    for name in metrics:
-        lacking = (sum(name not in b.metrics for each in arm.scored.values() for b in each) for arm in study.arms)
+    for name in score_names(arms):
+        lacking = (sum(name not in b.metrics for each in arm.scored.values() for b in each) for arm in run_set.arms)
         if count := sum(lacking):
             yield "metric", f"{name} is missing for {counted(count, 'attempt')}, which its figures leave out."
-    for arm, result in zip(study.arms, arms, strict=True):
+    for arm, result in zip(run_set.arms, arms, strict=True):
         for name, points in by_round(result.metrics).items():
             first = f"{name}@{min(points)}"
             if count := sum(
@@ -138,7 +136,7 @@ def _gaps(study: Study, arms: Sequence[ArmResult]) -> Iterator[tuple[str, str]]:
                 )
 
 
-def _who(values: Iterable[tuple[str, StudyArm]]) -> str:
+def _who(values: Iterable[tuple[str, LoadedArm]]) -> str:
     """Each value with its arms. Empty if all have the same."""
     groups: dict[str, list[str]] = {}
     for value, arm in values:

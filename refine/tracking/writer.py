@@ -18,11 +18,11 @@ from refine.core.redaction import one_line
 Client = TypeVar("Client")
 
 
-class Watch:
-    """`patience` is the seconds that one call to MLflow may take. Our own work between calls is never timed."""
+class BackgroundWriter:
+    """`call_timeout` is the seconds that one call to MLflow may take. Our own work between calls is never timed."""
 
-    def __init__(self, patience: float) -> None:
-        self._patience = patience
+    def __init__(self, call_timeout: float) -> None:
+        self._call_timeout = call_timeout
         self._calling_since: float | None = None
         self._thread: threading.Thread | None = None
         self.fault: BaseException | None = None
@@ -42,8 +42,8 @@ class Watch:
         end = time.monotonic() + seconds
         while self._thread and self._thread.is_alive() and not self.fault and time.monotonic() < end:
             self._thread.join(0.05)
-            if (since := self._calling_since) and time.monotonic() - since > self._patience:
-                self.fault = SystemFault(f"it gave no answer in {self._patience:g} seconds")
+            if (since := self._calling_since) and time.monotonic() - since > self._call_timeout:
+                self.fault = SystemFault(f"it gave no answer in {self._call_timeout:g} seconds")
 
     @contextmanager
     def call(self) -> Iterator[None]:
@@ -55,19 +55,19 @@ class Watch:
         finally:
             self._calling_since = None
 
-    def over(self, client: Client) -> Client:
+    def timed(self, client: Client) -> Client:
         """The client, with each of its calls timed."""
-        return cast(Client, _Watched(client, self))
+        return cast(Client, _TimedClient(client, self))
 
 
-class _Watched:
-    def __init__(self, client: object, watch: Watch) -> None:
-        self._client, self._watch = client, watch
+class _TimedClient:
+    def __init__(self, client: object, writer: BackgroundWriter) -> None:
+        self._client, self._writer = client, writer
 
     def __getattr__(self, name: str) -> Any:
-        return self._watch.call()(getattr(self._client, name))
+        return self._writer.call()(getattr(self._client, name))
 
 
-def report(problem: str, folder: Path, fault: BaseException | None = None) -> None:
+def report_failure(problem: str, folder: Path, fault: BaseException | None = None) -> None:
     reason = f": {one_line(fault).rstrip('.')}" if fault else ""
     notice(f"{problem}{reason}. The records are whole. To catch up: refine track {shlex.quote(str(folder))}")
