@@ -1,16 +1,16 @@
-"""A keeper and its hosts, seen from outside."""
+"""The worker that holds Ansible's hosts and controller, seen from outside, and the files that it may see."""
 
 import contextlib
+import functools
 import os
 import pwd
 import shutil
 import signal
-import site
 import socket
 import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -20,9 +20,15 @@ from refine.core.settings import VerifierSettings
 from refine.domains.ansible.inventory import ADDRESSES
 from refine.domains.ansible.worker import wire
 from refine.sandbox import bubblewrap
+from refine.sandbox.supervisor import Worker
 
 _WORKER = Path(__file__).resolve().with_name("worker")
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives")
+_SYSTEM = (
+    *(f"{top}/{name}" for top in ("", "/usr") for name in ("bin", "sbin", "lib", "lib64")),
+    *("/usr/libexec", "/usr/share", "/etc/ld.so.cache", "/etc/alternatives"),
+)
+# Ansible's `password_hash` filter uses passlib and bcrypt if they are installed.
+_DISTRIBUTIONS = ("ansible-core", "passlib", "bcrypt")
 _IDS = 65536
 # Under root, the hosts' users are ids that no account has, and that no range in /etc/subuid reaches by default.
 _FIRST_ID_UNDER_ROOT = 1_800_000_000
@@ -63,26 +69,58 @@ def id_ranges() -> dict[str, list[tuple[int, int, int]]]:
     return ranges
 
 
-class Hosts:
-    """One thread at a time may ask it. Its first root is Debian's."""
+@functools.cache
+def _ansible_packages() -> list[str]:
+    """Return the installed files and folders of Ansible and of all that it depends on."""
+    from packaging.requirements import Requirement
+
+    names, paths = list(_DISTRIBUTIONS), set[str]()
+    for name in names:  # The list grows as dependencies are found.
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            found = metadata.distribution(name)
+            for needed in map(Requirement, found.requires or ()):
+                if needed.name not in names and (not needed.marker or needed.marker.evaluate({"extra": ""})):
+                    names.append(needed.name)
+            folder = Path(str(found.locate_file(""))).resolve()
+            tops = {file.parts[0] for file in found.files or ()} - {"..", "__pycache__"}
+            # A system's package manager may install no list of files.
+            for module in (found.read_text("top_level.txt") or name).split():
+                tops |= {module, *(file.name for file in folder.glob(f"{module}.*"))}
+            paths |= {str(folder / top) for top in tops}
+    return sorted(paths)
+
+
+def _visible_files() -> dict[str, list[str]]:
+    """Return the paths that the controller sees: the system's programs, Python, Ansible and the worker.
+
+    The system's folders can hold installed packages, and so refine's suites with their answers. Every folder of
+    packages there is therefore `emptied`, under each name by which it can be reached, before Ansible is put back.
+    """
+    prefixes = dict.fromkeys([os.path.realpath(sys.base_prefix), sys.base_prefix])
+    system = [*_SYSTEM, *(f"{prefix}/{name}" for prefix in prefixes for name in ("bin", "lib", "lib64"))]
+    others = [folder for prefix in ("/usr", *prefixes) for folder in Path(prefix).glob("lib*/python*/*-packages")]
+    packages = {Path(folder).resolve() for folder in (*bubblewrap.python_path(), *others)}
+    emptied = {
+        str(path / folder.relative_to(path.resolve()))
+        for path in map(Path, system)
+        for folder in packages
+        if path.resolve() in folder.parents
+    }
+    shown = [*system, str(bubblewrap.interpreter()), *_ansible_packages(), str(_WORKER)]
+    return {"shown": list(dict.fromkeys(shown)), "emptied": sorted(emptied)}
+
+
+class Hosts(Worker):
+    """Only one thread at a time may ask it. Its first root is Debian's."""
+
+    _channel: socket.socket
 
     def __init__(self) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed in `stop`)
+        packages = [entry for entry in bubblewrap.python_path() if entry.endswith(("site-packages", "dist-packages"))]
+        path = os.pathsep.join([*packages, str(_WORKER.parent)])
+        environment = {"PYTHONPATH": path, "PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
         self._channel, theirs = socket.socketpair()
-        self._packages = [
-            entry for entry in bubblewrap.python_path() if entry.endswith(("site-packages", "dist-packages"))
-        ]
-        path = os.pathsep.join([*self._packages, str(_WORKER.parent)])
-        with theirs:
-            self._process = subprocess.Popen(
-                [bubblewrap.interpreter(), "-S", "-P", "-m", "worker"],
-                stdin=theirs.fileno(),
-                stdout=self._log,
-                stderr=self._log,
-                env={"PYTHONPATH": path, "PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"},
-                cwd="/",
-                start_new_session=True,
-            )
+        super().__init__([str(bubblewrap.interpreter()), "-S", "-P", "-m", "worker"], environment, theirs)
         self.has_started = False
 
     def start(self, roots: list[Path], root_of: Mapping[str, int], settings: VerifierSettings) -> None:
@@ -90,18 +128,14 @@ class Hosts:
             wire.receive(self._channel)
             self._map_ids()
         except (EOFError, OSError, subprocess.CalledProcessError) as error:
-            cause = self._last_words() or one_line(error)
+            cause = one_line(self.last_log_line()) or one_line(error)
             raise InputError(
                 f"the hosts cannot start ({cause}). They need user namespaces: see `refine doctor`"
             ) from None
         ansible = find_spec("ansible")
         assert ansible and ansible.origin
         setup = {
-            "shown": [*_SYSTEM, *bubblewrap.python_folders(), *self._packages, str(_WORKER)],
-            # Where refine is installed, its suites, with their answers, lie among the packages.
-            "hidden": [
-                f"{folder}/refine/corpora" for folder in {*self._packages, *site.getsitepackages([sys.base_prefix])}
-            ],
+            **_visible_files(),
             "roots": list(map(str, roots)),
             "hosts": {name: (address, root_of.get(name, 0)) for name, address in ADDRESSES.items()},
             "ansible": str(Path(ansible.origin).parent.resolve()),
@@ -117,21 +151,15 @@ class Hosts:
             wire.send(self._channel, request)
             return wire.receive(self._channel)
         except (EOFError, OSError):
-            raise SystemFault(f"the hosts broke: {self._last_words() or 'they were stopped'}") from None
+            raise SystemFault(f"the hosts broke: {one_line(self.last_log_line()) or 'they were stopped'}") from None
 
     def kill(self) -> None:
-        """Any thread may call it."""
         with contextlib.suppress(OSError):
             self._channel.shutdown(socket.SHUT_RDWR)
         try:
             self._process.wait(20)
         except subprocess.TimeoutExpired:
             os.killpg(self._process.pid, signal.SIGKILL)
-
-    def stop(self) -> None:
-        self.kill()
-        self._channel.close()
-        self._log.close()
 
     def _map_ids(self) -> None:
         for kind, ranges in id_ranges().items():
@@ -140,7 +168,3 @@ class Hosts:
                 Path(f"/proc/{self._process.pid}/{kind}_map").write_text(" ".join(words))
             else:
                 subprocess.run([f"new{kind}map", str(self._process.pid), *words], check=True, stderr=self._log)
-
-    def _last_words(self) -> str:
-        self._log.seek(0)
-        return one_line(self._log.read().decode(errors="replace").strip().rpartition("\n")[2])

@@ -2,15 +2,15 @@
 
 import re
 import threading
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from pydantic import JsonValue
 
-from refine.core import limits
 from refine.core.corpus import Corpus, open_corpus
 from refine.core.errors import InputError
 from refine.core.reasoning import without_reasoning
 from refine.core.settings import VerifierSettings
+from refine.core.stages import Answer, Stage
 from refine.core.task import Suite, Task
 from refine.core.verdict import Diagnostic, Verdict
 from refine.domains.ops.access import Access
@@ -18,6 +18,7 @@ from refine.domains.ops.extract import read_reply, written
 from refine.domains.ops.fixture import PINS, Fixture
 from refine.domains.ops.grading import is_null, is_right
 from refine.domains.ops.key import Key
+from refine.domains.verifier import StagedVerifier
 from refine.sandbox.jobs import default_jobs
 
 _NO_ANSWER = Diagnostic(summary="The reply holds no answer", detail='Give {"answer": VALUE} in a json fence.')
@@ -28,8 +29,9 @@ _DEFLECTS = re.compile(
 )
 
 
-class OpsVerifier:
+class OpsVerifier(StagedVerifier):
     def __init__(self, suite: Suite, settings: VerifierSettings, given: Access | None = None) -> None:
+        super().__init__("ops")
         if settings.toolchain not in (None, "current", suite.toolchain):
             raise InputError(f"ops has no toolchain {settings.toolchain}: choose a seed with the suite, as in ops:1")
         seeded = re.fullmatch(r"seed-(\d+)", suite.toolchain)
@@ -45,14 +47,14 @@ class OpsVerifier:
         return {"toolchain": "own-cluster"} if self._is_own else {"toolchain": f"seed-{self.seed}", **PINS}
 
     def access(self) -> Access:
-        """The first call starts the fixture, unless the user named a cluster. Raises SystemFault."""
+        """Return the cluster's addresses. Unless the user named one, the first call starts it. Raises SystemFault."""
         if self._is_own:
             return self._given
         access = self._fixture.access()
         return replace(access, load_tests=self._given.load_tests or access.load_tests)
 
     def corpus(self) -> Corpus:
-        """The tools that an agent would get, for an audit."""
+        """Return the tools that an agent would get, for an audit."""
         with self._opening:
             self._corpus = self._corpus or open_corpus("ops", self)
             return self._corpus
@@ -61,37 +63,49 @@ class OpsVerifier:
         """Raises SystemFault if a server of the fixture has died."""
         self._fixture.check()
 
-    def verify(self, task: Task, reply: str) -> Verdict:
-        if len(reply) > limits.REPLY_BYTES:
-            said = Diagnostic(summary=f"The reply is longer than {limits.REPLY_BYTES:,} characters")
-            return Verdict(outcome="undecided", stage="extract", cause="SIZE_LIMIT", diagnostics=(said,))
-        given, reading = read_reply(reply)
-        return self._graded(task, given, without_reasoning(reply).strip()).model_copy(update={"reading": reading})
-
-    def _graded(self, task: Task, given: list[JsonValue], prose: str) -> Verdict:
-        code = "\n".join(map(written, given))
-        if not task.details and (given or prose):
-            return Verdict(outcome="pass", code=written(given[-1] if given else prose))
-        if not given:
-            cause = "DEFLECTION" if _DEFLECTS.search(prose) else "NO_ANSWER"
-            return Verdict(outcome="fail", stage="extract", cause=cause, diagnostics=(_NO_ANSWER,))
-        key = Key.model_validate(task.details)
-        try:
-            wrong = [value for value in given if not is_right(key, value)]
-        except OSError as fault:
-            return Verdict(outcome="error", cause="VERIFIER", diagnostics=(Diagnostic(summary=str(fault)),), code=code)
-        if not wrong:
-            return Verdict(outcome="pass", code=code)
-        if all(value in ("", []) for value in wrong) or any(map(is_null, wrong)):
-            cause = "DEFLECTION"
-        elif key.value is None:
-            cause = "INVENTED_ANSWER"
-        else:
-            cause = "DEFLECTION" if any(_DEFLECTS.search(str(value)) for value in wrong) else "WRONG_VALUE"
-        return Verdict(outcome="fail", stage="answer", cause=cause, diagnostics=(_expected(key),), code=code)
+    def _new_answer(self, task: Task, reply: str) -> Answer:
+        return OpsAnswer(task, reply)
 
     def close(self) -> None:
         self._fixture.close()
+
+
+@dataclass
+class OpsAnswer(Answer):
+    values: list[JsonValue] = field(default_factory=list)
+    """The values that the reply gives as its answer."""
+
+
+def _extract(answer: OpsAnswer) -> Verdict:
+    """Read the values from the reply. For a user's own question, which has no key, prose is an answer too."""
+    answer.values, reading = read_reply(answer.reply)
+    values, prose = answer.values, without_reasoning(answer.reply).strip()
+    if not answer.task.details and (values or prose):
+        return Verdict(outcome="pass", code=written(values[-1] if values else prose), reading=reading)
+    if not values:
+        cause = "DEFLECTION" if _DEFLECTS.search(prose) else "NO_ANSWER"
+        return Verdict(outcome="fail", cause=cause, diagnostics=(_NO_ANSWER,), reading=reading)
+    return Verdict(outcome="pass", code="\n".join(map(written, values)), reading=reading)
+
+
+def _grade(answer: OpsAnswer) -> Verdict | None:
+    """Compare every value with the task's key, if it has one."""
+    if not answer.task.details:
+        return None
+    key = Key.model_validate(answer.task.details)
+    if not (wrong := [value for value in answer.values if not is_right(key, value)]):
+        return None
+    if all(value in ("", []) for value in wrong) or any(map(is_null, wrong)):
+        cause = "DEFLECTION"
+    elif key.value is None:
+        cause = "INVENTED_ANSWER"
+    else:
+        cause = "DEFLECTION" if any(_DEFLECTS.search(str(value)) for value in wrong) else "WRONG_VALUE"
+    return Verdict(outcome="fail", cause=cause, diagnostics=(_expected(key),))
+
+
+EXTRACT = Stage("extract", _extract)
+ANSWER = Stage("answer", _grade)
 
 
 def _expected(key: Key) -> Diagnostic:

@@ -1,21 +1,31 @@
-"""The workers, seen from outside: started on demand, held to the time limit, and replaced when they die or swell."""
+"""Terraform's workers, seen from outside.
+
+Each runs in the outer sandbox, which has only a loopback network, a small disk, and none of the user's files.
+It is held to the time limit, and replaced when it dies or takes too much memory.
+"""
 
 import contextlib
 import os
 import shutil
 import signal
 import tempfile
-import threading
-from multiprocessing.connection import Pipe
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
 
 import psutil
 
+from refine.core.cache import cache_dir
 from refine.core.errors import SystemFault
-from refine.domains.terraform.launch import Launcher
-from refine.domains.terraform.messages import REPLY, Build, Built, Command, Finished, Progress, Stopped
+from refine.core.settings import VerifierSettings
+from refine.domains.terraform.messages import REPLY, Build, Built, Command, Finished, Progress, Setup, Stopped
+from refine.domains.terraform.toolchain import Tools
+from refine.sandbox import bubblewrap as sandbox
 from refine.sandbox.jobs import WORKER_MEMORY
+from refine.sandbox.supervisor import Supervisor, Worker
 
-_WEIGH_EVERY = 25
+_DISK_LIMIT = 1 << 30
+_SANDBOX_ROOT = Path("/sandbox")
+_MEASURE_EVERY = 25
 _START_LIMIT = 300
 
 
@@ -23,14 +33,37 @@ class _Died(Exception):
     pass
 
 
-class _Worker:
-    def __init__(self, launcher: Launcher) -> None:
-        self._time_limit = launcher.settings.time_limit
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed in `stop`)
+class _Worker(Worker):
+    _channel: Connection
+
+    def __init__(self, tools: Tools, settings: VerifierSettings, bubblewrap: Path | None) -> None:
+        # Packages are read-only in the sandbox, and compiling moto afresh would cost seconds at every start.
+        bytecode = cache_dir() / "bytecode"
+        bytecode.mkdir(parents=True, exist_ok=True)
+        mounts = _mounts(tools, settings)
+        command = [str(sandbox.interpreter()), "-P", "-S", "-m", "refine.domains.terraform.worker"]
+        if bubblewrap:
+            root = _SANDBOX_ROOT
+            command = [*_sandbox_command(bubblewrap, mounts), "--bind", str(bytecode), str(bytecode), *command]
+        else:
+            root = Path(tempfile.mkdtemp(prefix="refine-")).resolve()
+            for name, path in mounts.items():
+                (root / "tools" / name).parent.mkdir(parents=True, exist_ok=True)
+                (root / "tools" / name).symlink_to(path)
+        environment = {
+            "PYTHONPATH": os.pathsep.join(sandbox.python_path()),
+            "PYTHONPYCACHEPREFIX": str(bytecode),
+            "PYTHONUTF8": "1",
+            "HOME": str(root),
+            "GRPC_ENABLE_FORK_SUPPORT": "0",
+            "GRPC_VERBOSITY": "NONE",
+            "MALLOC_ARENA_MAX": "2",
+        }
+        versions = {name: binary.version for name, binary in tools.providers.items()}
+        self._setup = Setup(root=root, bubblewrap=bubblewrap, providers=versions, memory_limit=settings.memory_limit)
+        self._time_limit, self._served = settings.time_limit, 0
         self._channel, theirs = Pipe()
-        with theirs:
-            self._process, self._setup = launcher.launch(theirs.fileno(), self._log)
-        self._served = 0
+        super().__init__(command, environment, theirs)
 
     def ask(self, request: Build | Command) -> Built | Finished | Stopped:
         stage = None
@@ -45,15 +78,13 @@ class _Worker:
                     return reply
                 stage = reply.stage
         except (EOFError, OSError) as error:
-            self._log.seek(0)
-            said = self._log.read().decode(errors="replace").strip().splitlines()
-            raise _Died(said[-1] if said else "it was killed") from error
+            raise _Died(self.last_log_line() or "it was killed") from error
         if stage is None:
             raise _Died(f"it did not start within {_START_LIMIT} s")
         return Stopped(stage=stage, limit="time")
 
-    def is_swollen(self) -> bool:
-        if self._served % _WEIGH_EVERY:
+    def takes_too_much_memory(self) -> bool:
+        if self._served % _MEASURE_EVERY:
             return False
         try:
             top = psutil.Process(self._process.pid)
@@ -63,7 +94,6 @@ class _Worker:
         return sum(size.rss - getattr(size, "shared", 0) for size in sizes) > WORKER_MEMORY
 
     def kill(self) -> None:
-        """End its processes, and wait until they are gone. Any thread may call it."""
         with contextlib.suppress(psutil.Error, ProcessLookupError, PermissionError):
             if self._process.returncode is None:
                 family = psutil.Process(self._process.pid).children(recursive=True)
@@ -73,10 +103,27 @@ class _Worker:
         if not self._setup.bubblewrap:
             shutil.rmtree(self._setup.root, ignore_errors=True)
 
-    def stop(self) -> None:
-        self.kill()
-        self._channel.close()
-        self._log.close()
+
+def _sandbox_command(bubblewrap: Path, mounts: dict[str, Path]) -> list[str]:
+    # When process 1 ends, however it does, the kernel ends all the others.
+    arguments = [str(bubblewrap), *sandbox.ISOLATED, "--as-pid-1"]
+    arguments += ["--proc", "/proc", "--dev", "/dev", "--dir", "/tmp"]
+    arguments += [*sandbox.python(), *sandbox.read_only([bubblewrap, bubblewrap.parents[1] / "lib"])]
+    arguments += ["--size", str(_DISK_LIMIT), "--tmpfs", str(_SANDBOX_ROOT)]
+    for name, path in mounts.items():
+        arguments += ["--ro-bind", str(path), str(_SANDBOX_ROOT / "tools" / name)]
+    return arguments
+
+
+def _mounts(tools: Tools, settings: VerifierSettings) -> dict[str, Path]:
+    """Return the files and folders that a worker gets, by their paths under its `tools` folder."""
+    mounts = {"terraform": tools.core.path, "opa": tools.opa.path}
+    for name, binary in tools.providers.items():
+        mounts[f"providers/{name}/terraform-provider-{name}"] = binary.path
+    for name, folder in (("modules", settings.modules), ("further", settings.providers)):
+        if folder:
+            mounts[name] = folder.resolve()
+    return mounts
 
 
 def _await_end(processes: list[psutil.Process]) -> None:
@@ -95,51 +142,22 @@ def _is_alive(process: psutil.Process) -> bool:
         return False
 
 
-class Pool:
-    def __init__(self, launcher: Launcher, jobs: int) -> None:
-        self._launcher = launcher
-        self._turns = threading.Semaphore(jobs)
-        self._lock = threading.Lock()
-        self._idle: list[_Worker] = []
-        self._busy: set[_Worker] = set()
-        self._closed = False
+class Pool(Supervisor[_Worker]):
+    def __init__(self, tools: Tools, settings: VerifierSettings, bubblewrap: Path | None, jobs: int) -> None:
+        super().__init__(lambda: _Worker(tools, settings, bubblewrap), jobs)
 
     def ask(self, request: Build | Command) -> Built | Finished | Stopped:
-        """If the worker, or its provider, relay or emulator dies, a new one redoes the work: the last time on stock,
-        where a provider that the program itself brings down is a diagnostic like any other."""
+        """Return a worker's reply. If it dies, or its provider, relay or emulator does, a new one redoes the work.
+
+        The last try uses the stock engine, where a provider that the program brings down is an ordinary diagnostic.
+        """
         last = request.model_copy(update={"engine": "stock"}) if isinstance(request, Build) else request
-        with self._turns:
-            for attempt in (request, request, last):
-                try:
-                    return self._ask_once(attempt)
-                except _Died as death:
-                    cause = death
+        for attempt in (request, request, last):
+            try:
+                with self.lend() as worker:
+                    reply = worker.ask(attempt)
+                    worker.is_reusable = not isinstance(reply, Stopped) and not worker.takes_too_much_memory()
+                    return reply
+            except _Died as death:
+                cause = death
         raise SystemFault(f"a verifier worker died three times: {cause}")
-
-    def _ask_once(self, request: Build | Command) -> Built | Finished | Stopped:
-        with self._lock:
-            if self._closed:
-                raise SystemFault("the verifier was closed")
-            worker = self._idle.pop() if self._idle else _Worker(self._launcher)
-            self._busy.add(worker)
-        fit = False
-        try:
-            reply = worker.ask(request)
-            fit = not isinstance(reply, Stopped) and not worker.is_swollen()
-            return reply
-        finally:
-            with self._lock:
-                self._busy.remove(worker)
-                if fit := fit and not self._closed:
-                    self._idle.append(worker)
-            if not fit:
-                worker.stop()
-
-    def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            idle, busy, self._idle = self._idle, list(self._busy), []
-        for worker in busy:
-            worker.kill()
-        for worker in idle:
-            worker.stop()

@@ -1,12 +1,15 @@
-"""The chain: extract, validate, plan, OPA. The verdict names the first stage that failed."""
+"""The Terraform verifier, and its stages in order: extract, validate, plan and opa."""
 
+import functools
 import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import TypeVar
 
-from refine.core import limits
 from refine.core.errors import InputError, SystemFault
 from refine.core.settings import VerifierSettings
+from refine.core.stages import Answer, Stage, run_stages
 from refine.core.task import Suite, Task
 from refine.core.verdict import Diagnostic, Verdict
 from refine.domains.terraform import given, program, stand_ins, toolchain
@@ -14,7 +17,6 @@ from refine.domains.terraform.advice import advice
 from refine.domains.terraform.causes import classify, damaged_tool
 from refine.domains.terraform.entries import entries
 from refine.domains.terraform.extract import extract, read_reply
-from refine.domains.terraform.launch import Launcher
 from refine.domains.terraform.messages import Build, Built, Command, Engine, Finished, Stopped
 from refine.domains.terraform.plan import Plan, does_something
 from refine.domains.terraform.policy.opa import Opa
@@ -24,6 +26,7 @@ from refine.domains.terraform.pool import Pool
 from refine.domains.terraform.schema import ProviderSchema
 from refine.domains.terraform.variables import without_values
 from refine.domains.verdict_cache import VerdictCache, content_hash, folder_hash
+from refine.domains.verifier import StagedVerifier, error_verdict
 from refine.sandbox import bubblewrap as sandbox
 from refine.sandbox.jobs import default_jobs
 
@@ -32,7 +35,6 @@ _EMPTY_PLAN = Diagnostic(
     summary="The plan does nothing",
     detail="It creates, changes and destroys no resource. Declare what was asked for, with a count above zero.",
 )
-_BY_CHANCE = {"TIME_LIMIT", "MEMORY_LIMIT", "TOOL_CRASH", "DISK_LIMIT"}
 
 Reply = TypeVar("Reply", Built, Finished)
 
@@ -42,13 +44,14 @@ class LimitReached(Exception):
         self.stage, self.limit = stage, limit
 
 
-class TerraformVerifier:
+class TerraformVerifier(StagedVerifier):
     def __init__(self, suite: Suite, settings: VerifierSettings) -> None:
+        super().__init__("terraform")
         folders = {"modules": settings.modules or suite.modules, "providers": settings.providers or suite.providers}
         for name, folder in folders.items():
             if folder and not folder.is_dir():
                 raise InputError(f"the folder of {name}, {folder}, does not exist")
-        self._settings = settings = settings.model_copy(update=folders)
+        self.settings = settings = settings.model_copy(update=folders)
         chain = toolchain.toolchain(settings.toolchain or suite.toolchain)
         organisation = read_organisation_policies(settings.policies)
         bubblewrap = sandbox.bubblewrap() if settings.sandbox else None
@@ -62,7 +65,7 @@ class TerraformVerifier:
             **({"policies": content_hash(policy.digest() for policy in organisation)} if organisation else {}),
         }
         self.schema = ProviderSchema(self.tools.providers["aws"].version, self.run)
-        self._pool = Pool(Launcher(self.tools, settings, bubblewrap), self.jobs)
+        self._pool = Pool(self.tools, settings, bubblewrap, self.jobs)
         try:
             self.policies = PolicyStage(Opa(self.run), organisation, suite, settings)
         except BaseException as error:  # Checking the organisation's policies has started a worker.
@@ -76,104 +79,46 @@ class TerraformVerifier:
         )
         self._cache = VerdictCache([json.dumps(self.pins), scope]) if settings.cache else None
 
-    def verify(self, task: Task, reply: str) -> Verdict:
-        if len(reply) > limits.REPLY_BYTES:
-            said = Diagnostic(summary=f"The reply is longer than {limits.REPLY_BYTES:,} characters")
-            return Verdict(outcome="undecided", stage="extract", cause="SIZE_LIMIT", diagnostics=(said,))
-        for name in set(task.var_files) - set(task.files):
-            said = Diagnostic(summary=f"The task's var_files name {name}, which is none of its files")
-            return Verdict(outcome="error", cause="VERIFIER", diagnostics=(said,))
-        code, reading = read_reply(reply.encode(errors="replace").decode(), task.files)
-        if not code:
-            return Verdict(outcome="fail", stage="extract", cause="NO_CODE", diagnostics=(_NO_CODE,))
-        # Code with no file name is read as main.tf. Where the task has one too, such code goes beside it.
-        is_unnamed = program.MAIN in task.files and not given.names_main(reply)
-        placed = given.placed(code, task.files) if is_unnamed else code
-        if changes := [*(given.redeclared(code, task.files) if is_unnamed else ()), *given.changes(placed, task)]:
-            said = Diagnostic(
-                summary="The task's files can't be changed",
-                detail=" ".join([*changes, "Leave them as they are, and put new code in a file of another name."]),
-            )
-            text = program.to_text(code) if is_unnamed else program.marked(code)
-            verdict = Verdict(outcome="fail", stage="extract", cause="CHANGES_FILES", diagnostics=(said,), code=text)
-        else:
-            verdict = self._verify_files(task, placed)
-        return verdict.model_copy(update={"reading": reading})
+    def _new_answer(self, task: Task, reply: str) -> Answer:
+        return TerraformAnswer(task, reply, verifier=self)
 
-    def _verify_files(self, task: Task, code: dict[str, str]) -> Verdict:
-        text = program.to_text(code)
+    def _cache_key(self, answer: Answer) -> str:
+        task = answer.task
         deciding = task.model_copy(update={"id": "", "prompt": "asked" if task.prompt else ""})
         # A task's hash leaves out its policy's convention.
-        key = content_hash([json.dumps(code), deciding.digest(), task.policy.digest() if task.policy else ""])
-        if self._cache and (known := self._cache.get(key)):
-            return known
+        return content_hash([json.dumps(answer.files), deciding.digest(), task.policy.digest() if task.policy else ""])
+
+    def _judge(self, stages: Sequence[Stage], answer: Answer) -> Verdict:
         try:
-            verdict = without_values(self._judge(task, code).model_copy(update={"code": text}), task)
+            verdict = run_stages(stages, answer)
         except LimitReached as reached:
             said = Diagnostic(summary=f"Stopped at the verifier's {reached.limit} limit")
             cause = f"{reached.limit.upper()}_LIMIT"
-            return Verdict(outcome="undecided", stage=reached.stage, cause=cause, diagnostics=(said,), code=text)
-        except (SystemFault, OSError) as error:
-            return Verdict(outcome="error", cause="VERIFIER", diagnostics=(Diagnostic(summary=str(error)),), code=text)
-        if self._cache and verdict.cause not in _BY_CHANCE:
-            self._cache.put(key, verdict)
-        return verdict
+            return Verdict(outcome="undecided", stage=reached.stage, cause=cause, diagnostics=(said,))
+        # A value that the program itself spells out is no secret, so the verdict needs its code here.
+        return without_values(verdict.model_copy(update={"code": program.to_text(answer.files)}), answer.task)
 
-    def _judge(self, task: Task, code: dict[str, str]) -> Verdict:
-        built = self.build(task, code)
-        verdict = self._judge_failure(task, code, built) if built.stage else self._judge_plan(task, built.plan)
-        lifted = tuple(map(str, built.lifted_pins))
-        return verdict.model_copy(update={"lifted_pins": lifted, "notices": built.notices + verdict.notices})
-
-    def _judge_failure(self, task: Task, code: dict[str, str], built: Built) -> Verdict:
-        """A task with no prompt stands for a program of the user's own."""
-        assert built.stage
-        files, diagnostics = program.beside(code, task.files), built.diagnostics
-        outcome, cause = classify(diagnostics, built.stage, files, is_users_own=not task.prompt)
-        if cause in ("MODULE_UNAVAILABLE", "PROVIDER_UNAVAILABLE") and (faults := self._faults_in_the_rest(files)):
-            found = classify(faults, "validate", files, is_users_own=not task.prompt)
-            if found[0] == "fail":
-                (outcome, cause), diagnostics = found, faults + diagnostics
-        diagnostics += tuple(advice(outcome, cause, built, self.tools))
-        return Verdict(outcome=outcome, stage=built.stage, cause=cause, diagnostics=diagnostics)
-
-    def _faults_in_the_rest(self, files: dict[str, bytes]) -> tuple[Diagnostic, ...]:
+    def faults_in_the_rest(self, files: dict[str, bytes]) -> tuple[Diagnostic, ...]:
+        """Validate a program with stand-ins for the modules and providers that we lack, and return its own errors."""
         if not (changed := stand_ins.with_stand_ins(files, self.tools.providers)):
             return ()
         request = Build(
-            files=changed, engine=self._settings.engine, ignore_pins=self._settings.ignore_pins, validate_only=True
+            files=changed, engine=self.settings.engine, ignore_pins=self.settings.ignore_pins, validate_only=True
         )
         return stand_ins.own_faults(self._build(request).diagnostics, files, changed)
-
-    def _judge_plan(self, task: Task, plan: str) -> Verdict:
-        if does_something(json.loads(plan)) or self._reference_does_nothing(task):
-            return self.policies.judge(task, plan)
-        if not (task.prompt or task.policy or self._settings.policies):
-            return Verdict(outcome="pass", notices=(_EMPTY_PLAN.summary,))
-        if task.policy and self._settings.policy_rule == "iac-eval":
-            return self.policies.judge(task, plan).model_copy(update={"does_nothing": True})
-        return Verdict(outcome="fail", stage="plan", cause="EMPTY_PLAN", diagnostics=(_EMPTY_PLAN,), does_nothing=True)
-
-    def _reference_does_nothing(self, task: Task) -> bool:
-        """A reference that does not plan here is taken at its word: it does something if it declares something."""
-        if not (code := extract(task.reference or "")):
-            return False
-        if plan := self.build(task, code).plan:
-            return not does_something(json.loads(plan))
-        return not any(entries(name, text.encode(), ("resource", "module")) for name, text in code.items())
 
     def build(self, task: Task, code: dict[str, str], engine: Engine | None = None) -> Built:
         """Validate and plan, with no policy and no cache. Raises LimitReached and SystemFault."""
         request = Build(
             files=program.beside(given.placed(code, task.files), task.files),
-            engine=engine or self._settings.engine,
+            engine=engine or self.settings.engine,
             var_files=task.var_files,
-            ignore_pins=self._settings.ignore_pins,
+            ignore_pins=self.settings.ignore_pins,
         )
         return self._build(request)
 
     def plan(self, task: Task, reply: str) -> Plan | None:
-        """The plan of an answer, if it has one."""
+        """Return the plan of an answer, if it has one."""
         code = extract(reply, task.files)
         built = self.build(task, code) if code else None
         return json.loads(built.plan) if built and built.plan else None
@@ -185,7 +130,7 @@ class TerraformVerifier:
         return built
 
     def run(self, command: Command) -> Finished:
-        """One command of OPA or Terraform, in the sandbox. Raises LimitReached."""
+        """Run one command of OPA or Terraform in the sandbox. Raises LimitReached."""
         return self._ask(command, Finished)
 
     def _ask(self, request: Build | Command, expected: type[Reply]) -> Reply:
@@ -200,5 +145,91 @@ class TerraformVerifier:
 
     def close(self) -> None:
         self._pool.close()
-        if self._cache:
-            self._cache.close()
+        super().close()
+
+
+@dataclass(kw_only=True)
+class TerraformAnswer(Answer):
+    verifier: TerraformVerifier
+
+    @functools.cached_property
+    def built(self) -> Built:
+        """A worker validates and plans in one request, so those two stages share its result."""
+        return self.verifier.build(self.task, self.files)
+
+
+def _extract(answer: TerraformAnswer) -> Verdict:
+    """Read the program from the reply, and check that it leaves the task's files as they are."""
+    task = answer.task
+    for name in set(task.var_files) - set(task.files):
+        return error_verdict(f"The task's var_files name {name}, which is none of its files")
+    code, reading = read_reply(answer.reply.encode(errors="replace").decode(), task.files)
+    if not code:
+        return Verdict(outcome="fail", cause="NO_CODE", diagnostics=(_NO_CODE,))
+    # Code with no file name is read as main.tf. Where the task has one too, such code goes beside it.
+    is_unnamed = program.MAIN in task.files and not given.names_main(answer.reply)
+    answer.files = given.placed(code, task.files) if is_unnamed else code
+    if changes := [*(given.redeclared(code, task.files) if is_unnamed else ()), *given.changes(answer.files, task)]:
+        said = Diagnostic(
+            summary="The task's files can't be changed",
+            detail=" ".join([*changes, "Leave them as they are, and put new code in a file of another name."]),
+        )
+        text = program.to_text(code) if is_unnamed else program.marked(code)
+        return Verdict(outcome="fail", cause="CHANGES_FILES", diagnostics=(said,), code=text, reading=reading)
+    return Verdict(outcome="pass", code=program.to_text(answer.files), reading=reading)
+
+
+def _validate(answer: TerraformAnswer) -> Verdict:
+    """Run `terraform validate`, and report what was set aside or supplied in order to build the program."""
+    built = answer.built
+    verdict = _failure(answer, "validate") or Verdict(outcome="pass")
+    return verdict.model_copy(update={"lifted_pins": tuple(map(str, built.lifted_pins)), "notices": built.notices})
+
+
+def _plan(answer: TerraformAnswer) -> Verdict | None:
+    """Run `terraform plan`. A plan must do something, unless the task's reference does nothing either."""
+    task, settings = answer.task, answer.verifier.settings
+    if failure := _failure(answer, "plan"):
+        return failure
+    if does_something(json.loads(answer.built.plan)) or _reference_does_nothing(answer.verifier, task):
+        return None
+    if not (task.prompt or task.policy or settings.policies):
+        return Verdict(outcome="pass", notices=(_EMPTY_PLAN.summary,))
+    if task.policy and settings.policy_rule == "iac-eval":
+        return Verdict(outcome="pass", does_nothing=True)
+    return Verdict(outcome="fail", cause="EMPTY_PLAN", diagnostics=(_EMPTY_PLAN,), does_nothing=True)
+
+
+def _opa(answer: TerraformAnswer) -> Verdict:
+    """Judge the plan by the task's policy and the organisation's."""
+    return answer.verifier.policies.judge(answer.task, answer.built.plan)
+
+
+EXTRACT = Stage("extract", _extract)
+VALIDATE = Stage("validate", _validate)
+PLAN = Stage("plan", _plan)
+OPA = Stage("opa", _opa)
+
+
+def _failure(answer: TerraformAnswer, stage: str) -> Verdict | None:
+    """Return the verdict if the build failed at this stage. A task with no prompt stands for a user's own program."""
+    built, verifier, is_users_own = answer.built, answer.verifier, not answer.task.prompt
+    if built.stage != stage:
+        return None
+    files, diagnostics = program.beside(answer.files, answer.task.files), built.diagnostics
+    outcome, cause = classify(diagnostics, stage, files, is_users_own=is_users_own)
+    if cause in ("MODULE_UNAVAILABLE", "PROVIDER_UNAVAILABLE") and (faults := verifier.faults_in_the_rest(files)):
+        found = classify(faults, "validate", files, is_users_own=is_users_own)
+        if found[0] == "fail":
+            (outcome, cause), diagnostics = found, faults + diagnostics
+    diagnostics += tuple(advice(outcome, cause, built, verifier.tools))
+    return Verdict(outcome=outcome, cause=cause, diagnostics=diagnostics)
+
+
+def _reference_does_nothing(verifier: TerraformVerifier, task: Task) -> bool:
+    """Say whether the reference's plan is empty. If it has no plan here, say whether it declares nothing."""
+    if not (code := extract(task.reference or "")):
+        return False
+    if plan := verifier.build(task, code).plan:
+        return not does_something(json.loads(plan))
+    return not any(entries(name, text.encode(), ("resource", "module")) for name, text in code.items())

@@ -5,6 +5,7 @@ import functools
 import io
 import shutil
 import socket
+import sysconfig
 import tarfile
 import tempfile
 import textwrap
@@ -149,6 +150,26 @@ def test_a_change_to_the_program_of_pid_1_is_gone_by_the_next_attempt(verifier):
     verifier.verify(BARE, play(shell("chmod 700 /proc/1/exe")))
     verdict = verifier.verify(BARE, play(shell("test $(stat -Lc %a /proc/1/exe) = 755")))
     assert verdict.outcome == "pass", verdict.diagnostics
+
+
+def test_the_controller_sees_ansible_but_no_suite_of_an_installed_refine(tmp_path, monkeypatch):
+    """One copy is installed among the system's files, which a link also leads to, and one in an environment."""
+    system, link, environment = tmp_path / "lib", tmp_path / "lib64", tmp_path / "venv"
+    for folder in (system, environment):
+        (folder / "site-packages/refine/any-name").mkdir(parents=True)
+        (folder / "site-packages/refine/any-name/task.yaml").write_text("the answer key")
+        monkeypatch.syspath_prepend(folder / "site-packages")
+    (system / "library.so").touch()
+    link.symlink_to(system)
+    monkeypatch.setattr(hosts, "_SYSTEM", (*hosts._SYSTEM, str(system), str(link)))
+    installed, package = Path(sysconfig.get_path("purelib")).resolve(), Path(refine.__file__).resolve().parent
+    seen = [system / "library.so", link / "library.so", installed / "ansible", installed / "markupsafe"]
+    unseen = [folder / "site-packages/refine" for folder in (system, link, environment)]
+    unseen += [installed / "dspy", package / "corpora", (package / "corpora").resolve(), package / "__init__.py"]
+    checks = [f"'{path}' is exists" for path in seen] + [f"'{path}' is not exists" for path in unseen]
+    with opened() as verifier:
+        verdict = verifier.verify(BARE, play(f"assert: {{that: {checks}}}"))
+    assert verdict.outcome == "pass", verdict
 
 
 def test_refine_can_be_installed_in_the_folder_that_the_controller_gets_afresh(monkeypatch):

@@ -126,7 +126,7 @@ def test_a_plan_must_do_something_unless_the_reference_does_nothing(warm_verifie
 
 
 def test_under_iac_evals_rule_the_policy_judges_an_empty_plan_which_is_still_marked(warm_verifier, monkeypatch):
-    monkeypatch.setattr(warm_verifier, "_settings", VerifierSettings(policy_rule="iac-eval"))
+    monkeypatch.setattr(warm_verifier, "settings", VerifierSettings(policy_rule="iac-eval"))
     verdict = warm_verifier.verify(task(policy=ANYTHING, reference=TOPIC), "terraform {}")
     assert (verdict.outcome, verdict.does_nothing) == ("pass", True)
     assert warm_verifier.verify(task(), "terraform {}").cause == "EMPTY_PLAN"

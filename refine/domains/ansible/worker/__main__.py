@@ -37,7 +37,7 @@ def _keep(channel: socket.socket, settings: wire.Message) -> None:
     os.setresuid(0, 0, 0)
     os.umask(0o022)
     socket.sethostname("controller")
-    view.build(shown, settings["hidden"])
+    view.build(shown, settings["emptied"])
     command = [sys.executable, "-S", "-P", "-m", "worker.controller"]
     control, roots = zygote.Zygote(command, {**os.environ, **settings["environment"]}, None), []
     for number, tar in enumerate(tars):

@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from . import controller, linux, wire
 
@@ -13,16 +13,23 @@ LIBRARY = "/usr/lib/refine"
 _ETC = {"passwd": f"root:x:0:0::{wire.WORK}/home:/bin/sh\n", "group": "root:x:0:\n", "hosts": "127.0.0.1 localhost\n"}
 
 
-def build(shown: Mapping[str, int], hidden: Iterable[str]) -> None:
-    """`shown` has a descriptor for each path, opened while the user's own rights could still reach it."""
-    root = "/tmp"
+def build(shown: Mapping[str, int], emptied: Collection[str]) -> None:
+    """Move into a root that holds the `shown` paths. An `emptied` folder holds only what is shown inside it.
+
+    `shown` has a descriptor for each path, which was opened while the user's own rights could still reach it.
+    """
+    root, covers = "/tmp", []
     linux.mount("tmpfs", root, "size=16m,mode=755")
-    for path, descriptor in sorted(shown.items()):
-        if not os.path.exists(root + path):
-            linux.bind(f"/proc/self/fd/{descriptor}", root + path, read_only=True)
+    for path in sorted({*shown, *emptied}):  # A folder comes before what lies in it.
+        if path in emptied and os.path.isdir(root + path):
+            linux.mount("tmpfs", root + path, "mode=755")
+            covers.append(root + path)
+        elif path in shown and not os.path.exists(root + path):
+            linux.bind(f"/proc/self/fd/{shown[path]}", root + path, read_only=True)
+    for descriptor in shown.values():
         os.close(descriptor)
-    for path in filter(os.path.isdir, (root + path for path in hidden)):
-        linux.mount("tmpfs", path, flags=linux.READ_ONLY)
+    for cover in covers:
+        linux.freeze(cover)
     for folder in ("/etc", "/tmp", "/dev/shm"):
         os.makedirs(root + folder, exist_ok=True)
     for name, text in _ETC.items():

@@ -1,0 +1,64 @@
+"""What every domain's verifier does around its stages: the limit on a reply's size, the verdict cache, and errors."""
+
+from collections.abc import Sequence
+
+from refine.core import limits
+from refine.core.domains import domain
+from refine.core.errors import SystemFault
+from refine.core.stages import Answer, Stage, load_stages, run_stages
+from refine.core.task import Task
+from refine.core.verdict import Diagnostic, Verdict
+from refine.domains.verdict_cache import VerdictCache
+
+# Verdicts whose cause ends in one of these could come out otherwise the next time, so they are not cached.
+_BY_CHANCE = ("_LIMIT", "TOOL_CRASH", "BROKEN_SETUP")
+
+
+def error_verdict(message: str) -> Verdict:
+    """Return the verdict for a fault on our side."""
+    return Verdict(outcome="error", cause="VERIFIER", diagnostics=(Diagnostic(summary=message),))
+
+
+class StagedVerifier:
+    """The first stage reads the reply. The verdict of the others is cached, since many replies hold one program."""
+
+    def __init__(self, domain_name: str) -> None:
+        self.stages = load_stages(domain(domain_name))
+        self._cache: VerdictCache | None = None
+
+    def verify(self, task: Task, reply: str) -> Verdict:
+        if len(reply) > limits.REPLY_BYTES:
+            said = Diagnostic(summary=f"The reply is longer than {limits.REPLY_BYTES:,} characters")
+            return Verdict(outcome="undecided", stage=self.stages[0].name, cause="SIZE_LIMIT", diagnostics=(said,))
+        answer = self._new_answer(task, reply)
+        read = run_stages(self.stages[:1], answer)
+        if read.outcome != "pass":
+            return read
+        return self._cached_verdict(answer).model_copy(update={"code": read.code, "reading": read.reading})
+
+    def _cached_verdict(self, answer: Answer) -> Verdict:
+        key = self._cache_key(answer) if self._cache else ""
+        if self._cache and (known := self._cache.get(key)):
+            return known
+        try:
+            verdict = self._judge(self.stages[1:], answer)
+        except (SystemFault, OSError) as fault:
+            return error_verdict(str(fault))
+        if self._cache and not (verdict.cause or "").endswith(_BY_CHANCE):
+            self._cache.put(key, verdict)
+        return verdict
+
+    def _new_answer(self, task: Task, reply: str) -> Answer:
+        return Answer(task, reply)
+
+    def _cache_key(self, answer: Answer) -> str:
+        """Return a hash of all in the task and the answer that decides the verdict. Only a cache needs it."""
+        raise NotImplementedError
+
+    def _judge(self, stages: Sequence[Stage], answer: Answer) -> Verdict:
+        """Run the stages after the first. A domain adds here what its tools need around them."""
+        return run_stages(stages, answer)
+
+    def close(self) -> None:
+        if self._cache:
+            self._cache.close()
