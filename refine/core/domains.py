@@ -1,6 +1,7 @@
-"""Verifiers turn a task and an answer into a verdict. They know no model, no strategy and no MLflow."""
+"""A domain is one kind of answer, such as Terraform. Its verifier turns a task and an answer into a verdict."""
 
 import functools
+import pkgutil
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import EntryPoints, entry_points
@@ -43,6 +44,7 @@ class Domain:
     fence: str
     """The tag of a Markdown fence in that language."""
     stages: tuple[str, ...]
+    """The names of its stages, in order. Each is the entry point `DOMAIN.STAGE` of the group `refine.stages`."""
     hidden_stages: tuple[str, ...]
     """The stages that judge by the answer key."""
     open: Callable[[Suite, VerifierSettings], Verifier]
@@ -99,8 +101,13 @@ class Domain:
         return "policies" in self.settings
 
     def satisfied_key(self, outcome: Outcome, stage: str | None) -> bool:
-        """Whether an answer cleared the hidden stages, whatever a later one made of it."""
+        """Say whether an answer cleared the hidden stages, whatever a later one made of it."""
         return outcome == "pass" or (stage in self.from_key_on and stage not in self.hidden_stages)
+
+
+def lazy(target: str) -> Callable[..., Any]:
+    """Return a stand-in for `module:function` that imports it when called, so that loading a domain stays quick."""
+    return lambda *arguments: pkgutil.resolve_name(target)(*arguments)
 
 
 @functools.cache

@@ -12,7 +12,7 @@ from refine.core.task import Task
 
 
 def collect(source: Path, found: Iterable[tuple[object, Task]]) -> tuple[Task, ...]:
-    """The tasks, each given with its place. Refuses a repeated id, no task at all, and too much."""
+    """Return the tasks, each given with its place. Refuses a repeated id, no task at all, and too much."""
     places: dict[str, object] = {}
     tasks = []
     size = 0
@@ -32,7 +32,7 @@ def collect(source: Path, found: Iterable[tuple[object, Task]]) -> tuple[Task, .
 
 
 def task_folders(suite: Path) -> list[Path]:
-    """The folders in natural order: 2 comes before 10."""
+    """Return the folders in natural order: 2 comes before 10."""
     folders = [entry for entry in entries(suite) if entry.is_dir() or not entry.exists()]  # A broken link is reported.
     limits.check_count(suite, len(folders), limits.TASKS, "tasks")
     return natsorted(folders, key=lambda folder: composed(folder.name))

@@ -39,7 +39,7 @@ class Fence:
 
 
 def answer_text(reply: str) -> str:
-    """The part of a raw reply in which to look for its answer."""
+    """Return the part of a raw reply in which to look for its answer."""
     return answer_section(without_reasoning(reply.replace("\r\n", "\n").removeprefix("\ufeff")))
 
 
@@ -72,7 +72,7 @@ def _opening(line: str) -> re.Match[str] | None:
 
 
 def _body(lines: list[str], start: int, marks: str, last_seen: dict[str, int]) -> tuple[str, int]:
-    """The fence's text, and the number of the line at which to read on. That line loses the closing marks."""
+    """Return the fence's text, and the number of the line at which to read on. That line loses the closing marks."""
     heredoc = margin = None
     for number in range(start, len(lines)):
         line = lines[number].strip()

@@ -27,7 +27,7 @@ _AGAIN = r"(?:let me|let's|I'll) (?:redo|rewrite|start over|try again)"
 
 
 def _words(*alternatives: str) -> re.Pattern[str]:
-    """Each starts at the start of a word, except in scripts that leave no space between words."""
+    """Match any of these at the start of a word, except in scripts that leave no space between words."""
     return re.compile(rf"(?:(?<![^\W_])|(?=[\u3040-\u9fff]))(?:{'|'.join(alternatives)})", re.IGNORECASE)
 
 
@@ -125,7 +125,7 @@ _MOST_HUNKS, _MOST_NAMED = 20, 12
 
 
 def role_of(fence: Fence, shared: Iterable[str] = ()) -> Role:
-    """`shared` are the headings above the answer's first fence, which set no later one apart."""
+    """Return a fence's role. The `shared` headings stand above the answer's first fence, and set no other apart."""
     sentence = _introduction(fence)
     titles = [title for title in fence.titles if title not in shared]
     comment = re.match(r"\s*+(?:#|//) ?((?i:optional|alternative|example|usage|before|after)\b.{0,80})", fence.body)
@@ -153,12 +153,12 @@ def is_called_example(fence: Fence) -> bool:
 
 
 def is_hedged(fence: Fence) -> bool:
-    """Whether it is offered on a condition or a guess. A step of the answer may be, too, so this alone leaves none."""
+    """Say whether a fence is offered on a condition or a guess. This alone drops none, since a step may be too."""
     return any(_HEDGED.search(text) for text in (_introduction(fence), *fence.titles[-1:]))
 
 
 def is_called_whole(fence: Fence) -> bool | None:
-    """Whether the reply calls the fence a whole program or file, or a part of one. None if it says neither."""
+    """Say whether the reply calls the fence a whole program or file. Return None if it says neither that nor a part."""
     sentence = _introduction(fence)
     if _NEW_WHOLE.search(sentence):
         return True
@@ -166,12 +166,12 @@ def is_called_whole(fence: Fence) -> bool | None:
 
 
 def goes_on(fence: Fence) -> bool:
-    """Whether it carries on from the last fence, as the next step or with no word between, and so may change it."""
+    """Say whether a fence continues the last one, as the next step or with no word between, and may change it."""
     return not fence.lead or any(_NEXT_STEP.search(text) for text in (_introduction(fence), *fence.titles[-1:]))
 
 
 def retracts(fence: Fence) -> bool:
-    """Whether it says that what came before was wrong. Merely calling itself complete does not."""
+    """Say whether the reply admits that what came before was wrong. Merely calling itself complete does not."""
     return any(_CORRECTED.search(text) for text in (_introduction(fence), *fence.titles[-1:]))
 
 
@@ -180,7 +180,7 @@ def is_abridged(code: str) -> bool:
 
 
 def lines_of(code: str) -> frozenset[str]:
-    """Without spacing, which models change when they quote themselves."""
+    """Return the lines without spacing, which models change when they quote themselves."""
     return frozenset("".join(line.split()) for line in code.split("\n")) - {""}
 
 
@@ -199,7 +199,7 @@ class Patches:
         return self._hunks_left <= 0
 
     def apply(self, diff: str, texts: list[str]) -> list[str] | None:
-        """None unless each hunk fits exactly one place. A diff that only shows what the code has already fits none."""
+        """Apply the diff. Return None unless each hunk fits just one place; one that is already applied fits none."""
         texts, hunks = list(texts), list(_hunks(diff))
         self._hunks_left -= max(1, len(hunks))
         if not hunks or self._hunks_left < 0:
@@ -218,7 +218,7 @@ class Patches:
 
 
 def reading(taken: Iterable[int], left: Mapping[int, str]) -> str | None:
-    """Says which fences were taken, and why the others that could have been were left. None if there was no choice."""
+    """Say which fences were taken, and why the other candidates were left. Return None if there was no choice."""
     numbers = sorted(set(taken))
     if len(numbers) < 2 and not left:
         return None
@@ -237,7 +237,7 @@ def replaced_by(number: int) -> str:
 
 
 def _introduction(fence: Fence) -> str:
-    """The sentence that leads into the fence, with the one before it if it says little by itself."""
+    """Return the sentence that leads into the fence, with the one before it if it says little by itself."""
     *earlier, last = re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!\d\.)\s+|(?<=。)(?!$)", fence.heading)
     refers_back = re.match(r"(?i)\W*(?:for (?:example|instance)|here|like (?:this|so)|you can do (?:this|so))\b", last)
     return f"{earlier[-1]} {last}" if earlier and (refers_back or len(last.split()) < 3) else last

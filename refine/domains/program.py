@@ -14,7 +14,7 @@ def marked(files: Mapping[str, str]) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    """Without the line ends and outer blank lines, which a fence does not keep."""
+    """Return the lines without the line ends and outer blank lines, which a fence does not keep."""
     return [line.rstrip() for line in text.strip().splitlines()]
 
 
@@ -30,7 +30,7 @@ class Layout:
         return files[self.main] if set(files) == {self.main} else marked(files)
 
     def from_text(self, text: str) -> dict[str, str]:
-        """The inverse of `to_text`. A file whose name is not a plain relative path is left out."""
+        """Undo `to_text`. A file whose name is not a plain relative path is left out."""
         before, *rest = MARKER.split(text)
         files = {self.main: before} if before.strip() else {}
         for name, content in zip(rest[::2], rest[1::2], strict=True):
@@ -39,7 +39,7 @@ class Layout:
         return files
 
     def is_plain_path(self, name: str) -> bool:
-        """Inside the program's folder, and neither hidden nor reserved."""
+        """Say whether a path is inside the program's folder, and neither hidden nor reserved."""
         return (
             all(part and not part.startswith(".") and part.isprintable() for part in name.split("/"))
             and len(name.encode()) <= 200
@@ -47,7 +47,7 @@ class Layout:
         )
 
     def changed(self, code: Mapping[str, str], given: Files) -> list[str]:
-        """The files that a task gives and an answer would replace or hide. A copy changes nothing."""
+        """Return the files that a task gives and an answer would replace or hide. A copy changes nothing."""
         return sorted(
             other
             for other, content in given.items()
@@ -57,7 +57,7 @@ class Layout:
         )
 
     def beside(self, code: Mapping[str, str], given: Files) -> dict[str, bytes]:
-        """An answer's files among those that its task gives. The answer can replace none of these."""
+        """Put an answer's files among those that its task gives. The answer can replace none of these."""
         files = dict(given)
         for name, text in code.items():
             if not any(f"{name}/".startswith(f"{other}/") or other.startswith(f"{name}/") for other in files):

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from refine.core import limits
 from refine.core.domains import domain
 from refine.core.errors import SystemFault
+from refine.core.settings import VerifierSettings, refuse_others
 from refine.core.stages import Answer, Stage, load_stages, run_stages
 from refine.core.task import Task
 from refine.core.verdict import Diagnostic, Verdict
 from refine.domains.verdict_cache import VerdictCache
+from refine.sandbox.jobs import default_jobs
 
 # Verdicts whose cause ends in one of these could come out otherwise the next time, so they are not cached.
 _BY_CHANCE = ("_LIMIT", "TOOL_CRASH", "BROKEN_SETUP")
@@ -22,7 +24,9 @@ def error_verdict(message: str) -> Verdict:
 class StagedVerifier:
     """The first stage reads the reply. The verdict of the others is cached, since many replies hold one program."""
 
-    def __init__(self, domain_name: str) -> None:
+    def __init__(self, domain_name: str, settings: VerifierSettings) -> None:
+        refuse_others(settings, domain_name, domain(domain_name).settings)
+        self.settings, self.jobs = settings, settings.jobs or default_jobs()
         self.stages = load_stages(domain(domain_name))
         self._cache: VerdictCache | None = None
 

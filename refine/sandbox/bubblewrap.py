@@ -26,7 +26,7 @@ def read_only(paths: Iterable[str | Path]) -> list[str]:
 
 
 def libraries() -> list[str]:
-    """Shared libraries, and no shell or other program."""
+    """Return arguments that mount shared libraries, and no shell or other program."""
     return read_only(["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache"])
 
 
@@ -51,7 +51,7 @@ def python_folders() -> list[str]:
 
 
 def python() -> list[str]:
-    """This interpreter and its packages. Of a checkout, only the `refine` package."""
+    """Return arguments that mount this Python and its packages, but of a checkout only the `refine` package."""
     package = str(Path(refine.__file__).resolve().parent)
     folders = [*python_folders(), os.path.realpath(sys.prefix), *python_path()[1:], package]
     return read_only(_outermost(folders)) + libraries()
@@ -75,7 +75,7 @@ def _installed() -> Path:
 
 @functools.cache
 def bubblewrap() -> Path:
-    """A bubblewrap that works here, nested too. InputError says why there is none."""
+    """Return a bubblewrap that works here, nested too. InputError says why there is none."""
     if sys.platform != "linux":
         raise InputError(f"the sandbox needs Linux, and this is {sys.platform}. {_WAY_OUT}")
     own = os.environ.get("REFINE_BWRAP")

@@ -1,6 +1,8 @@
 """Finding a domain's stages, and running them in order."""
 
 import dataclasses
+import inspect
+import pkgutil
 
 import pytest
 
@@ -19,6 +21,13 @@ def test_every_domain_has_the_stages_that_it_names():
     assert [each.name for each in all_domains()] == ["terraform", "ansible", "ops"]
     for each in all_domains():
         assert tuple(stage.name for stage in load_stages(each)) == each.stages
+
+
+def test_every_function_that_a_domain_loads_lazily_exists():
+    functions = [value for each in all_domains() for value in vars(each).values() if inspect.isfunction(value)]
+    targets = [inspect.getclosurevars(each).nonlocals["target"] for each in functions if "lazy." in each.__qualname__]
+    assert targets
+    assert all(callable(pkgutil.resolve_name(target)) for target in targets)
 
 
 def test_a_stage_that_is_not_installed_is_refused():

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from refine.core.domains import Domain, Verifier
+from refine.core.domains import Domain, Verifier, lazy
 from refine.core.errors import InputError, SystemFault
 from refine.core.findings import Finding
 from refine.core.prompt_texts import Wording
-from refine.core.settings import VerifierSettings, refuse_others
+from refine.core.settings import VerifierSettings
 from refine.core.task import Suite, Task
 from refine.core.verdict import Verdict
 from refine.domains.ansible.blame import types_at_fault
@@ -21,7 +21,6 @@ def _open(suite: Suite, settings: VerifierSettings) -> Verifier:
         raise InputError("Ansible is an extra; install it with: pip install '.[ansible]'")
     from refine.domains.ansible.verifier import AnsibleVerifier
 
-    refuse_others(settings, DOMAIN.name, DOMAIN.settings)
     return AnsibleVerifier(settings)
 
 
@@ -32,7 +31,7 @@ def _owns(path: Path) -> bool:
 
 
 def _target(pins: Mapping[str, str] | None) -> str:
-    """We don't know what system a root of the user's own holds, so nothing is said of it."""
+    """Describe Ansible and the hosts for a prompt. The system of a user's own root is unknown, so it is left out."""
     pins = pins or {"ansible-core": "2.19"}
     groups = ", ".join(f"{group} ({', '.join(hosts)})" for group, hosts in GROUPS.items())
     debian = [host for host in ADDRESSES if f"root-{host}" not in pins]
@@ -42,12 +41,6 @@ def _target(pins: Mapping[str, str] | None) -> str:
         f"The target is ansible-core {pins['ansible-core']}, with the hosts {', '.join(ADDRESSES)} "
         f"in the groups {groups}.{system} No host has systemd."
     )
-
-
-def _read_answer(path: Path) -> tuple[str, dict[str, bytes]]:
-    from refine.domains.ansible.answers import read_answer
-
-    return read_answer(path)
 
 
 def _lay_out(verifier: Verifier, code: str, name: str | None) -> tuple[str, dict[str, str]]:
@@ -81,7 +74,7 @@ DOMAIN = Domain(
     target=_target,
     settings=frozenset({"roots", "time_limit", "memory_limit"}),
     wording=Wording(valid="runs", key="test", rule="assertion"),
-    read_answer=_read_answer,
+    read_answer=lazy("refine.domains.ansible.answers:read_answer"),
     lay_out=_lay_out,
     types_at_fault=types_at_fault,
     audit=_audit,

@@ -13,7 +13,7 @@ _USUAL = (MAIN, "playbook.yaml", "site.yml", "site.yaml")
 
 
 def read_answer(path: Path) -> tuple[str, dict[str, bytes]]:
-    """The playbook as a reply, and the other files of a folder. A file that is not YAML is read as a model's reply."""
+    """Return the playbook as a reply, and a folder's other files. A file that is not YAML is read as a reply."""
     if not path.is_dir():
         text = read_text(path, limits.REPLY_BYTES)
         return marked({MAIN: text}) if path.suffix in YAML else text, {}
@@ -25,7 +25,7 @@ def read_answer(path: Path) -> tuple[str, dict[str, bytes]]:
 
 
 def lay_out(code: str, name: str | None) -> tuple[str, dict[str, str]]:
-    """The playbook takes `name`, unless another file has it. Nothing is formatted: Ansible has no formatter."""
+    """Give the playbook `name`, unless another file has it. Nothing is formatted: Ansible has no formatter."""
     files = LAYOUT.from_text(code)
     if name is None or name in files:
         return code, files

@@ -12,7 +12,7 @@ _PLUGIN = re.compile(r"No (filter|test) named '([\w.]+)'")
 
 
 def types_at_fault(diagnostics: Iterable[Diagnostic]) -> Iterator[str]:
-    """In order, with repeats. A module of ansible.builtin has its full name, and a filter is `filter.combine`."""
+    """Yield names in order, with repeats, such as `ansible.builtin.copy` for a module and `filter.combine`."""
     for diagnostic in diagnostics:
         message = f"{diagnostic.summary}\n{diagnostic.detail}"
         if plugin := _PLUGIN.search(message):

@@ -2,12 +2,56 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 
 import yaml
 
 from refine.core.verdict import Diagnostic, Outcome
-from refine.domains.ansible.names import is_in_collection, is_module
 from refine.domains.ansible.results import PASSED_ON
+
+_WELL_KNOWN = re.compile(
+    r"(community|containers|kubernetes|amazon|google|azure|ansible\.(posix|utils|netcommon|windows))\b"
+)
+
+
+def is_module(name: str) -> bool:
+    """Say whether it reads as a module, and not as an option or a keyword."""
+    return "." in name or name in _modules() or name in _moved("modules")
+
+
+def is_in_collection(kind: str, name: str) -> bool:
+    """Say whether a name is a well-known collection's, or Ansible redirects it to any. `kind` is such as `filter`."""
+    if _WELL_KNOWN.match(name) and "." in name:
+        return True
+    return re.sub(r"^ansible\.(builtin|legacy)\.", "", name) in _moved(kind)
+
+
+def _package() -> Path:
+    """Return Ansible's folder. Its files are read, since importing it is slow and has side effects."""
+    found = find_spec("ansible")
+    assert found and found.origin
+    return Path(found.origin).parent
+
+
+@cache
+def _modules() -> frozenset[str]:
+    return frozenset(file.stem for file in _package().glob("modules/[a-z]*.py"))
+
+
+@cache
+def _moved(kind: str) -> frozenset[str]:
+    routes = (_package() / "config/ansible_builtin_runtime.yml").read_bytes()
+    plugins = yaml.load(routes, getattr(yaml, "CSafeLoader", yaml.SafeLoader))["plugin_routing"].get(kind, {})
+    return frozenset(
+        name for name, route in plugins.items() if route.get("redirect") and not _is_own(route["redirect"])
+    )
+
+
+def _is_own(name: str) -> bool:
+    return name.startswith("ansible.builtin.")
+
 
 _OF_SYSTEMD = "(systemctl|timedatectl|hostnamectl|journalctl)"
 _OF_THE_KERNEL = "(iptables|nft|ufw|mount|swapon|modprobe)"
@@ -90,7 +134,7 @@ _ANSIBLES_OWN = re.compile(
 
 
 def classify(stage: str, diagnostics: Sequence[Diagnostic], sources: Iterable[str] = ()) -> tuple[Outcome, str]:
-    """It is undecided only if nothing failed but what these hosts cannot do. `sources` are the playbook's files."""
+    """Return the outcome and cause: undecided only if every failure is beyond these hosts. `sources` are the files."""
     sources = list(sources)
     source, data = "\n".join(sources), "\n".join(map(_data, sources))
     failures = [each for each in diagnostics if not each.summary.startswith(PASSED_ON)]
@@ -161,7 +205,7 @@ def _scalars(node: yaml.Node, seen: set[int]) -> Iterator[str]:
 
 
 def _by_name(text: str, source: str, written: str) -> str | None:
-    """Where Ansible has the same words for faults of different kinds."""
+    """Return the cause where Ansible has the same words for faults of different kinds."""
     for kind, pattern in _ABSENT.items():
         if (found := re.search(pattern, text)) and found[0] not in written and is_in_collection(kind, found[1]):
             return "COLLECTION_UNAVAILABLE"

@@ -1,12 +1,11 @@
-"""The first stage: find the playbook and its files in a model's reply. No line of them is ours."""
+"""Find the playbook and its files in a model's reply. No line of them is ours."""
 
 import posixpath
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from refine.domains import offers
-from refine.domains.ansible import wanted
 from refine.domains.ansible.pieces import START, Piece, pieces
 from refine.domains.fences import answer_text
 from refine.domains.offers import ASIDES, Role
@@ -28,7 +27,7 @@ _PROSE = re.compile(r"\n\n(?:(?:\*\*)?[A-Z][^\n:]* [^\n]*|\*\*.*|[A-Z]\w+:)(?:\n
 
 
 def read_reply(reply: str) -> tuple[dict[str, str], str | None]:
-    """The files as `extract` gives them, and which fences were taken where there was a choice."""
+    """Return the files as `extract` gives them, and which fences were taken where there was a choice."""
     if MARKER.match(reply) and MAIN in (laid_out := LAYOUT.from_text(reply)):
         return laid_out if _playbook([Piece(laid_out[MAIN])], {}) else {}, None
     text, left = answer_text(reply), dict[int, str]()
@@ -45,9 +44,9 @@ def read_reply(reply: str) -> tuple[dict[str, str], str | None]:
             placed[name] = _version(placed[name], piece, name, left) if name in placed else piece
     of_files = set(placed.values())
     mended, mends = _mended(playbook, [piece for piece in every if piece not in of_files], left)
-    files = wanted.in_role({name: piece.text for name, piece in placed.items()} | {MAIN: mended}, mended)
+    files = in_role({name: piece.text for name, piece in placed.items()} | {MAIN: mended}, mended)
     spare = [piece for piece in found if piece.could_be_a_file and _is_spare(piece, _place(piece, playbook, root, {}))]
-    sources = {name: text for name, text in wanted.sources(files, spare).items() if _is_ours(name)}
+    sources = {name: text for name, text in _missing_sources(files, spare).items() if _is_ours(name)}
     files |= sources
     used = set(sources.values())
     taken = [*placed.values(), *mends, *(piece for piece in spare if piece.text in used)]
@@ -58,17 +57,17 @@ def read_reply(reply: str) -> tuple[dict[str, str], str | None]:
 
 
 def extract(reply: str) -> dict[str, str]:
-    """The files by relative path, with the playbook as `MAIN` whatever the reply calls it; empty if there is none."""
+    """Return the files by relative path, with the playbook always as `MAIN`; nothing if there is no playbook."""
     return read_reply(reply)[0]
 
 
 def _is_bare(text: str) -> bool:
-    """Whether the reply is a file, in which fence marks can only be part of a string."""
+    """Say whether the reply is a file, in which fence marks can only be part of a string."""
     return bool(START.match(Piece(text).first_line)) and not re.search(r"^ {0,3}(?:```|~~~)", text, re.MULTILINE)
 
 
 def _unfenced(text: str) -> list[Piece]:
-    """Marked files, or YAML from its first play to the prose that follows it."""
+    """Return marked files, or YAML from its first play to the prose that follows it."""
     if MARKER.search(text):
         before, *rest = MARKER.split(text)
         return [*_unfenced(before), *(Piece(part, (name,)) for name, part in zip(rest[::2], rest[1::2], strict=True))]
@@ -87,7 +86,7 @@ def _name(piece: Piece) -> str | None:
 
 
 def _playbook(found: Sequence[Piece], left: dict[int, str]) -> Piece | None:
-    """The last version of the first playbook that no other imports. Failing that, what was meant as one."""
+    """Return the last version of the first playbook that no other imports. Failing that, what was meant as one."""
     whole = [piece for piece in found if piece.is_playbook]
     imports = {name for piece in whole for name in re.findall(r"import_playbook:\W*([\w./-]+)", piece.text)}
     imported = {posixpath.basename(name) for name in imports}
@@ -104,7 +103,7 @@ def _playbook(found: Sequence[Piece], left: dict[int, str]) -> Piece | None:
 
 
 def _why_not(later: Piece, earlier: Piece) -> str | None:
-    """Why the later playbook does not replace the earlier one; None if it does."""
+    """Say why the later playbook does not replace the earlier one; None if it does."""
     if later.role is Role.DRAFT and earlier.role is not Role.DRAFT:
         return later.role.value
     if earlier.role is Role.DRAFT:
@@ -128,7 +127,7 @@ def _why_not(later: Piece, earlier: Piece) -> str | None:
 
 
 def _version(old: Piece, new: Piece, name: str, left: dict[int, str]) -> Piece:
-    """A later version of a file stands, but not an aside, and not what a template is shown to render."""
+    """Choose a file's later version, unless it is an aside or shows what a template renders."""
     if new.role in (*ASIDES, Role.DRAFT) and old.role is not Role.DRAFT:
         _leave(new, new.role.value, left)
         return old
@@ -141,7 +140,7 @@ def _version(old: Piece, new: Piece, name: str, left: dict[int, str]) -> Piece:
 
 
 def _mended(playbook: Piece, others: Sequence[Piece], left: dict[int, str]) -> tuple[str, list[Piece]]:
-    """The playbook after the diffs and the corrected tasks that follow it, and those pieces."""
+    """Return the playbook after the diffs and the corrected tasks that follow it, and those pieces."""
     text, mends, patches = playbook.text, [], offers.Patches()
     after = playbook.fence.number if playbook.fence else 0
     later = [piece for piece in others if piece.fence and piece.fence.number > after and not piece.is_playbook]
@@ -161,7 +160,7 @@ def _mended(playbook: Piece, others: Sequence[Piece], left: dict[int, str]) -> t
 
 
 def _with_tasks(playbook: str, tasks: str) -> str:
-    """Each task takes the place of the playbook's one task of the same name."""
+    """Put each task in the place of the playbook's one task of the same name."""
     for task in list(_NAMED_TASK.finditer(tasks))[:_MOST_MENDS]:
         places = list(re.finditer(rf"(?m)^ ++- name: *+{re.escape(task[2])}$", playbook))
         if len(places) == 1 and (old := _NAMED_TASK.match(playbook, places[0].start())):
@@ -176,7 +175,7 @@ def _leave(piece: Piece, why: str, left: dict[int, str]) -> None:
 
 
 def _place(piece: Piece, playbook: Piece, root: str, left: dict[int, str]) -> str | None:
-    """Where a further file goes, relative to the playbook; None if it is not one."""
+    """Return where a further file goes, relative to the playbook; None if it is not one."""
     names = [name for name in piece.names if name != _name(playbook) and LAYOUT.is_plain_path(name)]
     if piece is playbook or not piece.text.strip() or not names:
         return None
@@ -193,7 +192,7 @@ def _place(piece: Piece, playbook: Piece, root: str, left: dict[int, str]) -> st
 
 
 def _is_spare(piece: Piece, place: str | None) -> bool:
-    """A template is often headed by the name of the file that it renders."""
+    """Say whether a piece may be a missing file. A template is often headed by the name of the file that it renders."""
     return not place or (piece.is_template and not place.endswith((".j2", *YAML)))
 
 
@@ -203,3 +202,40 @@ def _is_ours(name: str) -> bool:
 
 def _is_template(text: str, name: str = ".j2") -> bool:
     return name.endswith(".j2") and ("{{" in text or "{%" in text)
+
+
+_SOURCE = re.compile(
+    r"""(?:\bsrc(?::[ \t]++|=)|lookup\(["'][\w.]*template["'], *+)["']?(?:\./|\{\{ *playbook_dir *\}\}/)?"""
+    r"""([\w-][\w./-]*+)(?=["'\s,}]|$)"""
+)
+_ROLE = re.compile(r"""(?:\broles:\s*+[-\[]\s*+\{?\s*+(?:role:|name:)?|_role:\s*+\{?name:)\s*+["']?([\w-]++)""")
+_OF_A_ROLE = ("tasks/", "handlers/", "defaults/", "meta/", "templates/", "files/", "vars/main.")
+
+
+def _missing_sources(files: Mapping[str, str], spare: Sequence[Piece]) -> dict[str, str]:
+    """Match spare pieces to missing `src` files: by the prose before them, or if one template fits one name."""
+    given = set(map(posixpath.basename, files))
+    asked = (name for text in files.values() for name in _SOURCE.findall(text))
+    missing = [name for name in dict.fromkeys(asked) if posixpath.basename(name) not in given]
+    found, left = {}, []
+    for piece in sorted(spare, key=lambda piece: not piece.is_template):
+        words = {posixpath.basename(word.rstrip(".")) for word in re.findall(r"[\w./-]+", piece.lead)}
+        named = [name for name in missing if posixpath.basename(name) in words]
+        if len(named) == 1 and (piece.is_template or not named[0].endswith(".j2") or not piece.is_example):
+            found[named[0]] = piece.text
+            missing.remove(named[0])
+        elif piece.is_template:
+            left.append(piece.text)
+    templates = [name for name in missing if name.endswith(".j2")]
+    return found | ({templates[0]: left[0]} if len(templates) == len(left) == 1 else {})
+
+
+def in_role(files: Mapping[str, str], playbook: str) -> dict[str, str]:
+    """Move a role's files under `roles/`. A reply often names them from the role's folder, or the one above."""
+    roles = set(_ROLE.findall(playbook))
+    moved = {f"roles/{name}" if name.split("/")[0] in roles else name: text for name, text in files.items()}
+    if len(roles) != 1 or "tasks/main.yml" not in files or "tasks/main.yml" in playbook:
+        return moved if any(f"{role}/tasks/main.yml" in files for role in roles) else dict(files)
+    folder = f"roles/{roles.pop()}/"
+    is_own = {name: name.startswith(_OF_A_ROLE) and name not in playbook for name in files}
+    return {folder + name if is_own[name] else name: text for name, text in files.items()}

@@ -50,7 +50,7 @@ TUNING = {"REFINE_WARM": "1", "ANSIBLE_PIPELINING": "true", "ANSIBLE_PYTHON_INTE
 
 
 def id_ranges() -> dict[str, list[tuple[int, int, int]]]:
-    """For `uid` and `gid`: each range's first id inside, its first outside, and its length. InputError has the mend."""
+    """Return the `uid` and `gid` ranges as (first id inside, first id outside, length). Raises InputError."""
     if sys.platform != "linux":
         raise InputError(f"Ansible's hosts need Linux, and this is {sys.platform}")
     if os.geteuid() == 0:

@@ -29,7 +29,7 @@ def hosts_of(pattern: str) -> list[str]:
 
 
 def inventory(variables: Mapping[str, Mapping[str, JsonValue]]) -> dict[str, object]:
-    """In the shape of Ansible's YAML inventory, with a task's variables added."""
+    """Return the hosts in the shape of Ansible's YAML inventory, with a task's variables added."""
     hosts = {
         host: {"ansible_host": address, "datacenter": _DATACENTERS[host], **variables.get(host, {})}
         for host, address in ADDRESSES.items()

@@ -83,7 +83,7 @@ class Piece:
 
     @property
     def is_part_of_playbook(self) -> bool:
-        """Tasks with no play, or a play with no tasks."""
+        """Whether it is tasks with no play, or a play with no tasks."""
         begins = self.first_line.startswith(("-", "tasks:"))
         return begins and bool(_TASK.search(self.text) or _HOSTS.search(self.text))
 
@@ -97,7 +97,7 @@ class Piece:
 
     @property
     def could_be_a_file(self) -> bool:
-        """It is not Ansible's own YAML, an inventory, a drawing of folders, or commands to type."""
+        """Whether it is none of Ansible's own YAML, an inventory, a drawing of folders, or commands to type."""
         if _DRAWN.search(self.text) or ("inventory" in self.lead.rpartition("\n")[2].lower() and not self.is_template):
             return False
         is_typed = _COMMAND.match(self.first_line) or (self.tag in _SHELLS and not self.text.startswith("#!"))
@@ -140,7 +140,7 @@ def _pieces(fence: Fence) -> list[Piece]:
 
 
 def _later_label(body: str) -> re.Match[str] | None:
-    """The label of a file that follows, in one fence, the playbook that uses it. It is no mere comment."""
+    """Return the label of a file that follows, in one fence, the playbook that uses it. It is no mere comment."""
     if not (label := _LABEL.search(body)):
         return None
     before, after = body[: label.start()], body[label.end() :].lstrip("\n")
@@ -149,7 +149,7 @@ def _later_label(body: str) -> re.Match[str] | None:
 
 
 def _is_script(name: str, piece: Piece) -> bool:
-    """Whether a fence of shell is that file, and not a command that uses it."""
+    """Say whether a fence of shell is that file, and not a command that uses it."""
     return (
         name.endswith((".sh", ".j2", ".env")) and name not in piece.first_line and not _COMMAND.match(piece.first_line)
     )

@@ -55,7 +55,7 @@ class Run:
 
     @property
     def totals(self) -> dict[str, dict[str, int]]:
-        """By host. Empty if no play matched one."""
+        """The counts of results by host. They are empty if no play matched one."""
         return next((event.hosts for event in reversed(self.events) if event.event == "totals"), {})
 
     @property
@@ -68,7 +68,7 @@ class Run:
         return [event.message for event in self.events if event.event == "unmatched"]
 
     def failures(self, files: Mapping[str, str]) -> list[Diagnostic]:
-        """The failure that ended each host, and not those that a block rescued. Else Ansible's own errors."""
+        """Return the failure that ended each host, but none that a block rescued, or else Ansible's own errors."""
         last: dict[tuple[str, bool], int] = {}
         for number, event in enumerate(self.events):
             if event.event in ("failed", "unreachable", "passed on"):
@@ -85,7 +85,7 @@ class Run:
 
 
 def about(events: Iterable[Event], files: Mapping[str, str]) -> list[Diagnostic]:
-    """One for each task and message, with its hosts, in the order in which the tasks ran."""
+    """Return a diagnostic for each task and message, with its hosts, in the order in which the tasks ran."""
     alike: dict[tuple[str | None, ...], list[Event]] = {}
     for event in events:
         alike.setdefault((event.place, event.task, "" if event.event == "changed" else event.message), []).append(event)

@@ -68,7 +68,7 @@ def is_built() -> bool:
 
 
 def debian() -> Root:
-    """Debian's archive moves on, so the pin is of the versions that this build got."""
+    """Return the Debian root. Debian's archive moves on, so the pin is of the versions that this build got."""
     folder = built_once(_ENTRY, _build, is_whole=_is_whole)
     return Root(folder / "root.tar", f"debian-{RELEASE} {_digest(folder / 'versions')}")
 
@@ -129,7 +129,7 @@ def _versions(root: Path) -> bytes:
 
 
 def _is_whole(folder: Path) -> bool:
-    """A tar file that is cut between two members still opens, but lacks the two empty blocks that end it."""
+    """Say whether a tar file ends in its two empty blocks. One that is cut between two members still opens."""
     with tarfile.open(root := folder / "root.tar") as tar:
         tar.getmembers()
         has_end = root.stat().st_size >= tar.offset + 2 * tarfile.BLOCKSIZE

@@ -16,7 +16,6 @@ from refine.domains.ansible.inventory import ADDRESSES
 from refine.domains.ansible.stages import TOO_BUSY, Trial
 from refine.domains.verdict_cache import VerdictCache, content_hash
 from refine.domains.verifier import StagedVerifier
-from refine.sandbox.jobs import default_jobs
 from refine.sandbox.supervisor import Supervisor
 
 _TRIES = 3
@@ -24,7 +23,7 @@ _TRIES = 3
 
 class AnsibleVerifier(StagedVerifier):
     def __init__(self, settings: VerifierSettings) -> None:
-        super().__init__("ansible")
+        super().__init__("ansible", settings)
         if settings.toolchain not in (None, "current", "ansible"):
             raise InputError(
                 f"Ansible has no toolchain {settings.toolchain}: it uses the ansible-core that is installed"
@@ -36,7 +35,6 @@ class AnsibleVerifier(StagedVerifier):
         self._roots = list(dict.fromkeys([roots.debian(), *own.values()]))
         self._watch = Watch(root.tar for root in self._roots)
         self._root_of = {host: self._roots.index(root) for host, root in own.items()}
-        self._settings, self.jobs = settings, settings.jobs or default_jobs()
         self.pins = {
             "toolchain": "ansible",
             **{library: version(library) for library in ("ansible-core", "jinja2")},
@@ -57,10 +55,10 @@ class AnsibleVerifier(StagedVerifier):
             with self._supervisor.lend(alone=number > 1) as hosts:
                 if not hosts.has_started:
                     try:
-                        hosts.start([root.tar for root in self._roots], self._root_of, self._settings)
+                        hosts.start([root.tar for root in self._roots], self._root_of, self.settings)
                     finally:  # The roots are read only now.
                         self._watch.check()
-                for warm in (True, False) if self._settings.engine == "warm" else (False,):
+                for warm in (True, False) if self.settings.engine == "warm" else (False,):
                     trial = Trial(answer, hosts, warm=warm)
                     verdict = run_stages(stages, trial)
                     is_doubtful = trial.is_doubtful(verdict, is_last_try=number == _TRIES)

@@ -2,27 +2,12 @@
 
 from collections.abc import Iterable
 
-from refine.core.domains import Domain, Verifier
+from refine.core.domains import Domain, Verifier, lazy
 from refine.core.findings import Finding
-from refine.core.settings import VerifierSettings, refuse_others
-from refine.core.task import Suite, Task
+from refine.core.task import Task
 from refine.core.verdict import Verdict
-from refine.domains.ops.access import Access
 from refine.domains.ops.causes import blame
 from refine.domains.ops.wording import WORDING
-
-
-def _open(suite: Suite, settings: VerifierSettings, given: Access | None = None) -> Verifier:
-    from refine.domains.ops.verifier import OpsVerifier
-
-    refuse_others(settings, DOMAIN.name, DOMAIN.settings)
-    return OpsVerifier(suite, settings, given)
-
-
-def _solve(verifier: Verifier, task: Task) -> str:
-    from refine.domains.ops.audit import solve
-
-    return solve(verifier, task)
 
 
 def _audit(verifier: Verifier, task: Task, reference: Verdict | None) -> Iterable[Finding]:
@@ -40,9 +25,9 @@ DOMAIN = Domain(
     fence="json",
     stages=("extract", "answer"),
     hidden_stages=("answer",),
-    open=_open,
-    attach=_open,
-    solve=_solve,
+    open=lazy("refine.domains.ops.verifier:OpsVerifier"),
+    attach=lazy("refine.domains.ops.verifier:OpsVerifier"),
+    solve=lazy("refine.domains.ops.audit:solve"),
     audit=_audit,
     blame=blame,
     wording=WORDING,

@@ -19,7 +19,6 @@ from refine.domains.ops.fixture import PINS, Fixture
 from refine.domains.ops.grading import is_null, is_right
 from refine.domains.ops.key import Key
 from refine.domains.verifier import StagedVerifier
-from refine.sandbox.jobs import default_jobs
 
 _NO_ANSWER = Diagnostic(summary="The reply holds no answer", detail='Give {"answer": VALUE} in a json fence.')
 _DEFLECTS = re.compile(
@@ -31,11 +30,11 @@ _DEFLECTS = re.compile(
 
 class OpsVerifier(StagedVerifier):
     def __init__(self, suite: Suite, settings: VerifierSettings, given: Access | None = None) -> None:
-        super().__init__("ops")
+        super().__init__("ops", settings)
         if settings.toolchain not in (None, "current", suite.toolchain):
             raise InputError(f"ops has no toolchain {settings.toolchain}: choose a seed with the suite, as in ops:1")
         seeded = re.fullmatch(r"seed-(\d+)", suite.toolchain)
-        self.seed, self.jobs = int(seeded[1]) if seeded else 0, settings.jobs or default_jobs()
+        self.seed = int(seeded[1]) if seeded else 0
         self._given = given or Access(None, None)
         self._is_own = bool(self._given.kubeconfig or self._given.prometheus)
         self._fixture = Fixture(self.seed)

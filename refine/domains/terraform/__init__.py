@@ -1,23 +1,12 @@
 """The Terraform domain: extract, `terraform validate`, `terraform plan`, OPA."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
-from refine.core.domains import Domain, Verifier
-from refine.core.findings import Finding
-from refine.core.settings import OF_A_DOMAIN, VerifierSettings, refuse_others
-from refine.core.specification import Specification
-from refine.core.task import Suite, Task
-from refine.core.verdict import Verdict
+from refine.core.domains import Domain, lazy
+from refine.core.settings import OF_A_DOMAIN
 from refine.domains.terraform.blame import types_at_fault
 from refine.domains.terraform.services import service_of
-
-
-def _open(suite: Suite, settings: VerifierSettings) -> Verifier:
-    from refine.domains.terraform.verifier import TerraformVerifier
-
-    refuse_others(settings, DOMAIN.name, DOMAIN.settings)
-    return TerraformVerifier(suite, settings)
 
 
 def _owns(path: Path) -> bool:
@@ -35,58 +24,22 @@ def _target(pins: Mapping[str, str] | None) -> str:
     return f"The target is {core} with version {pins['provider-aws']} of the AWS provider."
 
 
-def _read_answer(path: Path) -> tuple[str, dict[str, bytes]]:
-    from refine.domains.terraform.answers import read_answer
-
-    return read_answer(path)
-
-
-def _audit(verifier: Verifier, task: Task, reference: Verdict | None) -> Iterable[Finding]:
-    from refine.domains.terraform.audit.checks import findings
-    from refine.domains.terraform.verifier import TerraformVerifier
-
-    assert isinstance(verifier, TerraformVerifier)
-    return findings(verifier, task, reference)
-
-
-def _lay_out(verifier: Verifier, code: str, name: str | None) -> tuple[str, dict[str, str]]:
-    from refine.domains.terraform.layout import lay_out
-    from refine.domains.terraform.verifier import TerraformVerifier
-
-    assert isinstance(verifier, TerraformVerifier)
-    return lay_out(verifier, code, name)
-
-
-def _specify(verifier: Verifier, task: Task, code: str) -> Specification | None:
-    from refine.domains.terraform.specification.planning import specify
-    from refine.domains.terraform.verifier import TerraformVerifier
-
-    assert isinstance(verifier, TerraformVerifier)
-    return specify(verifier, task, code)
-
-
-def _outline(code: str) -> Specification:
-    from refine.domains.terraform.specification import written
-
-    return written(code)
-
-
 DOMAIN = Domain(
     name="terraform",
     language="Terraform (HCL)",
     fence="hcl",
     stages=("extract", "validate", "plan", "opa"),
     hidden_stages=("opa",),
-    open=_open,
+    open=lazy("refine.domains.terraform.verifier:TerraformVerifier"),
     is_default=True,
     owns=_owns,
     target=_target,
     settings=OF_A_DOMAIN - {"roots"},
-    read_answer=_read_answer,
-    audit=_audit,
+    read_answer=lazy("refine.domains.terraform.answers:read_answer"),
+    audit=lazy("refine.domains.terraform.audit.checks:findings"),
     types_at_fault=types_at_fault,
-    lay_out=_lay_out,
+    lay_out=lazy("refine.domains.terraform.layout:lay_out"),
     service_of=service_of,
-    specify=_specify,
-    outline=_outline,
+    specify=lazy("refine.domains.terraform.specification.planning:specify"),
+    outline=lazy("refine.domains.terraform.specification:written"),
 )

@@ -22,7 +22,7 @@ _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]+\.\w+")
 
 
 def read_answer(path: Path, values: Files | None = None) -> tuple[str, dict[str, bytes]]:
-    """The code as a reply, and the other files that it needs, whose names may begin with `../`.
+    """Return the code as a reply, and the other files that it needs, whose names may begin with `../`.
 
     A file that is not `.tf` is read as a model's reply, and gets no other file. `values` are files of variables'
     values, which may name files too.
@@ -61,7 +61,7 @@ class _Program:
         self._bounds = {root.resolve(), *_repository_of(root.resolve())}
 
     def add_modules(self, root_files: dict[str, Path]) -> None:
-        """The root's files, and the configuration of every local module that they call in the end."""
+        """Add the root's files, and the configuration of every local module that they call in the end."""
         callers: tuple[Path, ...] = (self._root.resolve(),)
         pending = deque((name, file, ".", callers) for name, file in root_files.items())
         while pending:
@@ -83,7 +83,7 @@ class _Program:
                     pending += ((_name(f"{called}/{each.name}"), each, called, chain) for each in files)
 
     def add_data(self, values: Files) -> None:
-        """The files that the program names. If it computes a path, those that its strings and data name, too."""
+        """Add the files that the program names and, if it computes a path, those that its strings and data name."""
         reads = self._reads
         for name, content in values.items():
             reads.add(name, content, ".")
@@ -118,7 +118,7 @@ class _Program:
                 self._count(self.data[name])
 
     def _matches(self, pattern: str) -> Iterator[str]:
-        """A computed name fits no hidden file, but a folder that is read whole comes with its hidden files."""
+        """Yield the paths that fit. A computed name fits no hidden file, but a folder read whole includes them."""
         start, is_deep, rest = pattern.partition(f"/{ALL_BELOW}/")
         found = sorted(glob.glob(_wildcards(start), root_dir=self._root)) if ANY in start else [start]  # noqa: PTH207
         for each in found:
@@ -131,13 +131,13 @@ class _Program:
                     yield from (f"{each}/{os.path.relpath(parent, self._root / each)}/{name}" for name in fitting)
 
     def _may_open(self, file: Path) -> bool:
-        """Within a module's folder or the repository, wherever links lead, and no state or folder of a tool."""
+        """Say whether a file really lies in a module's folder or the repository, and is no state or tool's file."""
         real = file.resolve()
         inside = [real.relative_to(bound) for bound in self._bounds if real.is_relative_to(bound)]
         return ".tfstate" not in real.name and any(_TOOLS_OWN.isdisjoint(path.parts) for path in inside)
 
     def _may_follow(self, link: Path) -> bool:
-        """Teams share a file of providers or variables by linking to it."""
+        """Say whether a link may be followed. Teams share a file of providers or variables by linking to it."""
         return is_configuration(link.resolve().name) or self._may_open(link)
 
     def _count(self, content: bytes) -> None:
@@ -147,7 +147,7 @@ class _Program:
 
 
 def _repository_of(folder: Path) -> list[Path]:
-    """The nearest git repository, unless it holds the user's whole home."""
+    """Return the nearest git repository, unless it holds the user's whole home."""
     nearest = next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)  # noqa: PTH110
     return [nearest] if nearest and not Path.home().resolve().is_relative_to(nearest) else []
 

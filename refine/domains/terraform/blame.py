@@ -11,7 +11,7 @@ _REFERENCE = re.compile(r"(?<![\w.])(?:(data)\.)?(aws_\w+)\.\w")
 
 
 def types_at_fault(diagnostics: Iterable[Diagnostic]) -> Iterator[str]:
-    """In order, with repeats. A data source is written `data.aws_ami`."""
+    """Yield the types in order, with repeats. A data source is written `data.aws_ami`."""
     for diagnostic in diagnostics:
         # A made-up attribute belongs to the type that is referred to, not to the block that refers to it.
         referred = _REFERENCE.findall(diagnostic.source or "") if diagnostic.summary == "Unsupported attribute" else []

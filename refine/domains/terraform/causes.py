@@ -105,7 +105,7 @@ _ORDER = [*_FAILURES, "OTHER", *_OF_A_CALL, *_UNDECIDED]
 
 
 def cause_of(diagnostic: Diagnostic, stage: str = "validate", phrases: Collection[str] = ()) -> str:
-    """The program's own text decides nothing: neither what a message quotes, nor `phrases` from its strings."""
+    """Return a diagnostic's cause, ignoring the program's own text: what a message quotes, and its `phrases`."""
     if _CONDITION.match(diagnostic.summary):
         return "WRONG_VALUE"
     text = f"{diagnostic.summary}\n{' '.join(diagnostic.detail.split())}"
@@ -124,7 +124,7 @@ def cause_of(diagnostic: Diagnostic, stage: str = "validate", phrases: Collectio
 def classify(
     diagnostics: Sequence[Diagnostic], stage: str, files: Files, *, is_users_own: bool = False
 ) -> tuple[Outcome, str]:
-    """One fault of the answer's own makes it `fail`, whatever else could not be judged.
+    """Return the outcome and cause. One fault of the answer's own makes it `fail`, whatever else is undecided.
 
     A user's own program may rely on values, an account and files that we lack, where an answer may not.
     """
@@ -145,24 +145,24 @@ def classify(
 
 
 def damaged_tool(diagnostics: Sequence[Diagnostic]) -> Diagnostic | None:
-    """The diagnostic which says that a provider could not be started. No program can bring that about."""
+    """Return the diagnostic which says that a provider could not be started. No program can bring that about."""
     return next((said for said in diagnostics if _DAMAGED_TOOL.match(said.summary)), None)
 
 
 def _is_about_a_block(diagnostic: Diagnostic) -> bool:
-    """An error of a call points at a whole block, or nowhere. The check of a value points at its argument."""
+    """Say whether an error points at a whole block or nowhere, as a call's does, and not at an argument."""
     in_json = (diagnostic.file or "").endswith(".json")
     is_provider = (diagnostic.context or "").startswith("provider")
     return not diagnostic.source or in_json or is_provider or bool(_BLOCK_HEADER.match(diagnostic.source))
 
 
 def _is_full(diagnostic: Diagnostic) -> bool:
-    """Terraform's own writes can fill the disk at any stage, and their errors have no place in the program."""
+    """Say whether Terraform's own writes filled the disk. Such an error has no place in the program."""
     return not diagnostic.file and diagnostic.detail.rstrip(".").endswith("no space left on device")
 
 
 def _cannot_sign_in(diagnostic: Diagnostic, text: str) -> bool:
-    """Only AWS is emulated, so another provider that fails to configure itself lacks its account.
+    """Say whether a provider other than AWS failed to configure itself, and so lacks its account.
 
     Some providers sign in only when a resource needs it.
     """
@@ -173,21 +173,21 @@ def _cannot_sign_in(diagnostic: Diagnostic, text: str) -> bool:
 
 
 def _misses_a_catalogue(diagnostic: Diagnostic, code: bytes) -> bool:
-    """The provider searches these lists itself, so the emulator can't see that its part of them fell short."""
+    """Say whether a lookup missed in a partial list. The provider searches them, so the emulator can't tell."""
     return _misses_an_image(diagnostic, code) or bool(
         _NOT_IN_A_LIST.match(f"{diagnostic.context} {diagnostic.summary}")
     )
 
 
 def _misses_an_image(diagnostic: Diagnostic, code: bytes) -> bool:
-    """The provider applies `name_regex` itself, so the emulator can't see that its catalogue fell short."""
+    """Say whether `name_regex` matched none of our images. The provider applies it, so the emulator can't tell."""
     is_image = (diagnostic.context or "").startswith('data "aws_ami"')
     is_empty = diagnostic.summary.startswith("Your query returned no results")
     return is_image and is_empty and b"name_regex" in code and b'"self"' not in code
 
 
 def _rests_on_a_lookup(diagnostic: Diagnostic) -> bool:
-    """A lookup fails in words of its own, gives an empty list that is then indexed, or breaks a condition."""
+    """Say whether a lookup is to blame: it fails, gives an empty list that is indexed, or breaks a condition."""
     lookup = r"(?:aws_(?!iam_policy_document)|terraform_remote_state)"
     if re.match(rf'data "{lookup}', diagnostic.context or ""):
         return _is_about_a_block(diagnostic) or "postcondition" in diagnostic.summary

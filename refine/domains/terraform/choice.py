@@ -82,7 +82,7 @@ class _Part:
 
 
 def choose(pieces: list[Piece], given: program.Files) -> tuple[list[Piece], str | None]:
-    """The pieces of the program, and the note of the choice. Each piece must have its fence."""
+    """Return the pieces of the program, and the note of the choice. Each piece must have its fence."""
     parts, shared = list[_Part](), None
     for piece in pieces:
         assert piece.fence
@@ -153,7 +153,7 @@ class _Choice:
         return all(block.lines - {"...", "…"} <= whole.lines for block in part.blocks)
 
     def _is_aside(self, part: _Part) -> bool:
-        """Nothing is beside the answer until there is one, and a module is none until something calls it."""
+        """Say whether it is an aside. Nothing is one before there is an answer, nor is a module until it is called."""
         if not self._folders:
             return False
         if _IN_EXAMPLES.search(part.piece.file) and part.folder not in self._folders:
@@ -173,7 +173,7 @@ class _Choice:
         return part.role in ASIDES
 
     def _is_illustration(self, part: _Part) -> bool:
-        """Whether it is a sketch of the reader's own code. A file or a next step never is, so its faults count."""
+        """Say whether it sketches the reader's own code. A file or a next step never does, so its faults count."""
         is_step = part.piece.name or offers.goes_on(part.fence) or self._clashing(part)
         if is_step or part.role not in (Role.PLAIN, Role.EXAMPLE):
             return False
@@ -184,7 +184,7 @@ class _Choice:
         return (part.role is Role.EXAMPLE or offers.is_hedged(part.fence)) and (is_foreign or only_finds)
 
     def _is_variant(self, part: _Part) -> bool:
-        """Whether it changes the program with no word of a correction or a next step. That holds in any language."""
+        """Say whether it changes the program with no word of a correction or a next step, in any language."""
         changed = [
             (owner, block)
             for block in part.blocks
@@ -225,7 +225,7 @@ class _Choice:
             self._take(part)
 
     def _is_whole(self, part: _Part, clashing: list[Block], rivals: dict[_Part, None]) -> bool:
-        """Whether it is a new version of the fences that it repeats, and not of some of their blocks."""
+        """Say whether it is a new version of the fences that it repeats, and not of some of their blocks."""
         if not part.builders or offers.is_abridged(part.piece.text):
             return False
         corrects, called_whole = part.role is Role.CORRECTION, offers.is_called_whole(part.fence)
@@ -262,7 +262,7 @@ class _Choice:
                 self._take(_Part(Piece(old.piece.name, text), old.fence, old.role))
 
     def _add_what_is_needed(self) -> None:
-        """A fence that declares what the program refers to is no option, whatever the reply calls it."""
+        """Take each fence that declares what the program refers to, even if the reply calls it an option."""
         offered = {address: part for part in reversed(self._asides) for address in part.declares}
         needs = sorted(address for part in self._taken for address in part.needs)
         tried = set()
@@ -277,7 +277,7 @@ class _Choice:
                 needs += sorted(part.needs)
 
     def _chosen_values(self) -> list[_Part]:
-        """Values that the reply merely suggests count only for a variable that has no default. Examples never do."""
+        """Return the values that count: suggested ones only for a variable with no default, and examples never."""
         required = {
             name.removeprefix("var.")
             for (_, name), (_, block) in self._owners.items()
@@ -335,7 +335,7 @@ class _Choice:
 
 
 def _kinds(addresses: set[Address]) -> set[str]:
-    """A resource counts by its type alone, so a reference with a mistyped name is still the reply's own."""
+    """Return the kinds of these names. A resource counts by its type, so a mistyped name is still the reply's own."""
     return {found[0] for _, name in addresses if (found := _DECLARED_NAME.match(name))}
 
 
@@ -344,7 +344,7 @@ def _any_builds(parts: list[_Part]) -> bool:
 
 
 def _blocks(piece: Piece) -> list[Block]:
-    """They add up to the piece's text. Whatever precedes the first is a block of no kind."""
+    """Split a piece into blocks that add up to the piece's text. Whatever precedes the first is a block of no kind."""
     text, folder = piece.text, posixpath.dirname(piece.file)
     found = list(BLOCK.finditer(text)) if piece.file.endswith(".tf") else []
     starts = [start for start in found if len(start[1]) <= len(found[0][1])]
@@ -369,6 +369,6 @@ def _names(kind: str, labels: list[str], body: str) -> list[str]:
 
 
 def _assigned(text: str) -> list[str]:
-    """The names that are given a value at the outermost level."""
+    """Return the names that are given a value at the outermost level."""
     found = _ASSIGNED.findall(text)
     return [name for margin, name in found if len(margin) <= len(found[0][0])]

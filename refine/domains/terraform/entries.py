@@ -41,7 +41,7 @@ class Entry:
 
 
 def entries(name: str, content: bytes, kinds: Collection[str] | None = None) -> list[Entry]:
-    """Every entry at any depth, under the top-level names `kinds`. What can't be read is left to Terraform."""
+    """Return every entry at any depth, under the top-level names `kinds`. What can't be read is left to Terraform."""
     try:
         top = _of_json(content) if name.endswith(".json") else _of_body(parse(content), (), kinds)
         return list(_flat(entry for entry in top if kinds is None or entry.path[0] in kinds))
@@ -59,14 +59,14 @@ def edited(content: bytes, edits: Iterable[Edit]) -> bytes:
 
 
 def local_calls(name: str, content: bytes) -> list[str]:
-    """The sources of the local modules that a file calls."""
+    """Return the sources of the local modules that a file calls."""
     found = entries(name, content, ["module"]) if b"module" in content else []
     sources = ((entry.string or "").replace("\\", "/") for entry in found if entry.path[2:] == ("source",))
     return [source for source in sources if source.startswith(("./", "../")) or source in (".", "..")]
 
 
 def modules_of(files: Files) -> dict[str, dict[str, bytes]]:
-    """The configuration files of the root module, under ".", and of each local module that it calls in the end."""
+    """Return the configuration files of the root module, under ".", and of each local module that it reaches."""
     folders: dict[str, dict[str, bytes]] = {}
     for name, content in files.items():
         if is_configuration(name) and not posixpath.basename(name).startswith("."):
@@ -106,7 +106,7 @@ def _of_pair(node: tree_sitter.Node, path: tuple[str, ...]) -> Entry:
 
 
 def _of_json(content: bytes) -> list[Entry]:
-    """Terraform allows a list of objects wherever it allows an object, so a list adds nothing to a path."""
+    """Return a JSON file's entries. A list of objects may stand for an object, so it adds nothing to a path."""
     json.loads(content.decode())
     tokens = _JSON_TOKEN.finditer(content)
 

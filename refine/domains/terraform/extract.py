@@ -20,7 +20,7 @@ _OPENS_FENCE = r"^[ \t]*+(?:```|~~~)"
 
 
 def read_reply(reply: str, given: program.Files | None = None) -> tuple[dict[str, str], str | None]:
-    """The program's files, and which fences were taken where there was a choice. `given` are the task's files."""
+    """Return the program's files, and which fences were taken if there was a choice. `given` are the task's files."""
     if program.MARKER.match(reply):  # Files that are already laid out, so there is nothing to choose.
         laid_out = program.from_text(reply)
         return laid_out if any(Piece(name, text).is_code for name, text in laid_out.items()) else {}, None
@@ -39,7 +39,7 @@ def read_reply(reply: str, given: program.Files | None = None) -> tuple[dict[str
 
 
 def extract(reply: str, given: program.Files | None = None) -> dict[str, str]:
-    """The program's files by relative path; empty if the reply holds no HCL block."""
+    """Return the program's files by relative path; empty if the reply holds no HCL block."""
     return read_reply(reply, given)[0]
 
 
@@ -58,7 +58,7 @@ def _files(pieces: list[Piece]) -> dict[str, str]:
 
 
 def _is_bare_code(text: str) -> bool:
-    """Whether the reply is a file, in which fence marks can only be part of a string or comment."""
+    """Say whether the reply is a file, in which fence marks can only be part of a string or comment."""
     if program.MARKER.match(text) or JSON_BLOCK.match(text):
         return True
     # Parsing what is no HCL costs hundreds of bytes a character, so a look at its start and its fences comes first.
@@ -87,7 +87,7 @@ def _pieces(fence: Fence) -> list[Piece]:
 
 
 def _name(fence: Fence) -> str | None:
-    """From the fence's tag, its first comment, the line before it, or a heading of its own that is just a name."""
+    """Return the file name in a fence's tag, first comment, preceding line, or a heading that is just a name."""
     comment = _NAME_IN_COMMENT.match(fence.body[:300])
     title = fence.titles[-1] if fence.titles and fence.titles[-1] in fence.lead else ""
     names = (
@@ -104,7 +104,7 @@ def _laid_out(text: str) -> list[Piece]:
 
 
 def _among_prose(text: str) -> list[Piece]:
-    """Code with no fence: from the first block to the last brace."""
+    """Return code that has no fence, from the first block to the last brace."""
     if not (first := BLOCK.search(text)):
         return []
     only_comments = all(re.match(r"\s*(#|//|$)", line) for line in text[: first.start()].split("\n"))

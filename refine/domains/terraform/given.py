@@ -14,13 +14,13 @@ _LABELS = {"resource": 2, "data": 2, "ephemeral": 2}
 
 
 def names_main(reply: str) -> bool:
-    """Whether the reply itself calls a file main.tf. Code with no name gets that name too."""
+    """Say whether the reply itself calls a file main.tf. Code with no name gets that name too."""
     other = f"named-{MAIN}"
     return other in read_reply(re.sub(rf"(?<![\w.-]){re.escape(MAIN)}", other, reply))[0]
 
 
 def placed(code: Mapping[str, str], given: Files) -> dict[str, str]:
-    """Where the task has a main.tf, the answer's goes beside it, less the blocks that it only repeats."""
+    """Put the answer's main.tf beside the task's, if it has one, without the blocks that it only repeats."""
     if MAIN not in code or not program.changed({MAIN: code[MAIN]}, given) or MAIN not in given:
         return dict(code)
     theirs = {_words(block) for block in _blocks(MAIN, given[MAIN])}
@@ -33,7 +33,7 @@ def placed(code: Mapping[str, str], given: Files) -> dict[str, str]:
 
 
 def changes(code: Mapping[str, str], task: Task) -> list[str]:
-    """One sentence for each way in which the answer would change what the task gives."""
+    """Return one sentence for each way in which the answer would change what the task gives."""
     said = [f"The answer replaces {name}." for name in program.changed(code, task.files)]
     own = {name: text.encode() for name, text in code.items() if name not in task.files}
     for name, content in own.items():
@@ -45,7 +45,7 @@ def changes(code: Mapping[str, str], task: Task) -> list[str]:
 
 
 def redeclared(code: Mapping[str, str], given: Files) -> list[str]:
-    """One sentence for each block of the task's main.tf that the answer's main.tf gives in another form."""
+    """Return one sentence for each block of the task's main.tf that the answer's main.tf gives in another form."""
     if MAIN not in code or MAIN not in given:
         return []
     rest = next(iter(placed({MAIN: code[MAIN]}, given).items()))
@@ -62,7 +62,7 @@ def _overridden(name: str, content: bytes, given: Files) -> Iterator[str]:
 
 
 def _overridden_values(own: Files, task: Task) -> Iterator[str]:
-    """Terraform reads the files of values in a fixed order, and the last value of a variable stands."""
+    """Yield the values that the answer overrides. Terraform reads files of values in a fixed order; the last wins."""
     files = {**own, **task.files}
     given: dict[str, tuple[str, list[str]]] = {}
     last: dict[str, tuple[str, list[str]]] = {}
@@ -76,7 +76,7 @@ def _overridden_values(own: Files, task: Task) -> Iterator[str]:
 
 
 def _declared(name: str, content: bytes) -> Iterator[str]:
-    """The names under which an override file finds a file's blocks, locals and settings."""
+    """Yield the names under which an override file finds a file's blocks, locals and settings."""
     for entry in entries(name, content):
         kind = entry.path[0]
         labels = 2 if entry.path[:2] == ("terraform", "required_providers") else _LABELS.get(kind, 1)
@@ -91,5 +91,5 @@ def _blocks(name: str, content: bytes) -> list[Entry]:
 
 
 def _words(entry: Entry) -> str:
-    """The text without its layout. Spaces within a string count."""
+    """Return the text without its layout. Spaces within a string count."""
     return " ".join(re.findall(r'"(?:[^"\\\n]|\\.)*"|\w+|\S', entry.text))

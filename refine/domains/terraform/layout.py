@@ -10,7 +10,7 @@ from refine.domains.terraform.verifier import LimitReached, TerraformVerifier
 
 
 def lay_out(verifier: TerraformVerifier, code: str, name: str | None) -> tuple[str, dict[str, str]]:
-    """Terraform reads a module's `.tf` files as one, so those of the root can be joined under `name`."""
+    """Format the files, and join the root's `.tf` files under `name`, since Terraform reads them as one anyway."""
     files = {path: _formatted(verifier, path, text) for path, text in program.from_text(code).items()}
     text = program.to_text(files)
     root = [path for path in files if "/" not in path and path.endswith(".tf") and not program.is_override(path)]

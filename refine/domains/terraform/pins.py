@@ -49,7 +49,7 @@ class Unmet:
 
 
 def allows(constraint: str, version: str, subject: str) -> bool | None:
-    """Whether Terraform would take that version of `subject`. None if the constraint is malformed."""
+    """Say whether Terraform would take that version of `subject`. None if the constraint is malformed."""
     terms = [(_CORE_TERM if subject == CORE else _PROVIDER_TERM).fullmatch(term) for term in constraint.split(",")]
     if not all(terms):
         return None
@@ -57,7 +57,7 @@ def allows(constraint: str, version: str, subject: str) -> bool | None:
 
 
 def unmet(module: Files, versions: Versions) -> Iterator[Unmet]:
-    """The unmet pins in the files of one module, within which a provider's local name holds."""
+    """Yield the unmet pins in the files of one module, within which a provider's local name holds."""
     found = [(name, entry) for name in module for entry in entries(name, module[name], ("terraform", "provider"))]
     required = [entry for _, entry in found if entry.path[:-1] == ("terraform", "required_providers")]
     sources = {entry.path[2]: source for entry in required if (source := entry.string_of("source"))}
@@ -77,19 +77,19 @@ def unmet(module: Files, versions: Versions) -> Iterator[Unmet]:
 
 
 def locked(lock_file: bytes, versions: Versions) -> Iterator[Pin]:
-    """The versions in a dependency lock file that are not at hand."""
+    """Yield the versions in a dependency lock file that are not at hand."""
     for entry in entries(LOCK_FILE, lock_file, ["provider"]):
         if entry.path[2:] == ("version",) and (pin := _pin(address(entry.path[1]), entry.string, versions)):
             yield pin
 
 
 def address(source: str) -> str:
-    """A provider's NAMESPACE/TYPE."""
+    """Return a provider's NAMESPACE/TYPE."""
     return "/".join(["hashicorp", *source.lower().split("/")][-2:])
 
 
 def _constant(entry: Entry) -> str | None:
-    """A string, which may stand in brackets, an interpolation or a heredoc."""
+    """Return a constant string, which may stand in brackets, an interpolation or a heredoc."""
     wrapped = _WRAPPED.fullmatch(entry.text)
     return (wrapped[1] or wrapped[3]) if wrapped else entry.string
 

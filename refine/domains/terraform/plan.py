@@ -7,7 +7,7 @@ Plan = dict[str, Any]
 
 
 def declared_resources(plan: Plan) -> Iterator[dict[str, Any]]:
-    """The resource and data blocks of every module."""
+    """Yield the resource and data blocks of every module."""
     modules = [plan.get("configuration", {}).get("root_module", {})]
     while modules:
         module = modules.pop()
@@ -20,7 +20,7 @@ def types_in(plan: Plan) -> set[str]:
 
 
 def does_something(plan: Plan) -> bool:
-    """Whether it creates, updates, deletes, forgets, imports or moves a resource. Lookups and outputs don't count."""
+    """Say whether a plan creates, updates, deletes, forgets, imports or moves a resource. Lookups don't count."""
     return any(
         set(each["change"]["actions"]) - {"no-op", "read"}
         or "importing" in each["change"]

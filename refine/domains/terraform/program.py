@@ -28,7 +28,7 @@ def is_override(name: str) -> bool:
 
 
 def automatic_var_files(names: Collection[str]) -> list[str]:
-    """Those that Terraform reads unasked, in its order."""
+    """Return the files of values that Terraform reads unasked, in its order."""
     automatic = sorted(
         name for name in names if "/" not in name and name.endswith((".auto.tfvars", ".auto.tfvars.json"))
     )

@@ -78,7 +78,7 @@ class Reads:
 
 
 def _path(node: tree_sitter.Node, module: str) -> str | None:
-    """A string or `path.module` as a path. None for any other expression."""
+    """Return a string or `path.module` as a path, and None for any other expression."""
     known = {"path.module": module, "path.root": ".", "path.cwd": "."}
     if text_of(node) in known:
         return known[text_of(node)]
@@ -97,7 +97,7 @@ def _path(node: tree_sitter.Node, module: str) -> str | None:
 
 
 def _as_hcl(document: bytes) -> bytes:
-    """Each string of a JSON document as an argument, since a string there is a template."""
+    """Return each string of a JSON document as an argument, since a string there is a template."""
 
     def strings() -> Iterator[str]:
         for quoted in re.findall(r'"(?:[^"\\]|\\.)*"', document.decode(errors="replace")):

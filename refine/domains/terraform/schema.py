@@ -68,7 +68,7 @@ class ProviderSchema:
         return self._names[mode]
 
     def body(self, name: str, mode: Mode = "resource") -> Body | None:
-        """None if there is no such type. A few, such as `aws_wafv2_web_acl`, nest thousands of blocks."""
+        """Return a type's schema, or None. A few, such as `aws_wafv2_web_acl`, nest thousands of blocks."""
         if name not in self._names[mode]:
             return None
         try:

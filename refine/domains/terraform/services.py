@@ -22,7 +22,7 @@ _BEGINNINGS = {
 
 
 def service_of(resource: str) -> str:
-    """A type of another provider counts under that provider."""
+    """Return a resource type's AWS service. A type of another provider counts under that provider."""
     provider, _, rest = resource.removeprefix("data.").partition("_")
     if provider != "aws":
         return provider

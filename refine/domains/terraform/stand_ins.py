@@ -19,7 +19,7 @@ _OF_AN_INSTANCE = re.compile(r"\b(?:each|count|self)\b")
 
 
 def with_stand_ins(files: Files, providers: Collection[str]) -> dict[str, bytes]:
-    """The same program, line for line, with only local modules and `providers`. Empty if JSON would have to change."""
+    """Return the program, line for line, with only local modules and `providers`; nothing if JSON would change."""
     result = {name: content for name, content in files.items() if name not in (STATE, LOCK_FILE)}
     for module in modules_of(files).values():
         if any(name.endswith(".json") and not _stands_as_it_is(name, module[name], providers) for name in module):
@@ -29,7 +29,7 @@ def with_stand_ins(files: Files, providers: Collection[str]) -> dict[str, bytes]
 
 
 def own_faults(diagnostics: Iterable[Diagnostic], files: Files, changed: Files) -> tuple[Diagnostic, ...]:
-    """Those diagnostics of the `changed` program that no stand-in can have caused, quoting the lines of `files`."""
+    """Return the `changed` program's diagnostics that no stand-in can have caused, quoting the lines of `files`."""
     faults = []
     for said in diagnostics:
         cause = cause_of(said)
@@ -45,7 +45,7 @@ def own_faults(diagnostics: Iterable[Diagnostic], files: Files, changed: Files) 
 
 
 def _stands_as_it_is(name: str, content: bytes, providers: Collection[str]) -> bool:
-    """Whether a file holds only values, and resources of the providers at hand."""
+    """Say whether a file holds only values, and resources of the providers at hand."""
     return not is_override(name) and all(
         entry.path[0] in ("locals", "variable", "output", "//")
         or (entry.path[0] in ("resource", "data") and all(t.partition("_")[0] in providers for t in entry.path[1:2]))
@@ -105,7 +105,7 @@ def _needs_what_is_lacking(block: Entry, lacking: Collection[str]) -> bool:
 
 
 def _arguments_as_locals(block: Entry, prefix: str) -> bytes:
-    """The block's arguments stay on their lines, so that their references are still checked."""
+    """Turn a block's arguments into locals on the same lines, so that their references are still checked."""
     text, start = block.text.encode(), block.value[0]
     edits: list[Edit] = [((0, text.index(b"{")), b"locals ")]
     for entry in block.inner:

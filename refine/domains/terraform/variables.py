@@ -24,7 +24,7 @@ _HIDDEN = "(a variable's value)"
 
 
 def as_files(answer: str, values: Mapping[str, JsonValue], files: Sequence[Path]) -> dict[str, bytes]:
-    """The user's files and values as files beside the program, in the order in which Terraform is to read them."""
+    """Return the user's files and values as files beside the program, in the order that Terraform is to read them."""
     found = {
         f".variables/{index}/{path.name}": read_text(path, limits.SETTINGS_BYTES).encode()
         for index, path in enumerate(files, 1)
@@ -76,7 +76,7 @@ def without_values(verdict: Verdict, task: Task) -> Verdict:
 
 
 def _declared_types(answer: str) -> dict[str, str] | None:
-    """The root module's variables with their types as written. None if a file can't be read whole."""
+    """Return the root module's variables with their types as written. None if a file can't be read whole."""
     types: dict[str, str] = {}
     for name, text in extract(answer).items():
         if "/" not in name and program.is_configuration(name):

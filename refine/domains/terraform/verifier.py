@@ -28,7 +28,6 @@ from refine.domains.terraform.variables import without_values
 from refine.domains.verdict_cache import VerdictCache, content_hash, folder_hash
 from refine.domains.verifier import StagedVerifier, error_verdict
 from refine.sandbox import bubblewrap as sandbox
-from refine.sandbox.jobs import default_jobs
 
 _NO_CODE = Diagnostic(summary="The reply holds no Terraform code", detail="Give the whole program in an hcl fence.")
 _EMPTY_PLAN = Diagnostic(
@@ -46,7 +45,7 @@ class LimitReached(Exception):
 
 class TerraformVerifier(StagedVerifier):
     def __init__(self, suite: Suite, settings: VerifierSettings) -> None:
-        super().__init__("terraform")
+        super().__init__("terraform", settings)
         folders = {"modules": settings.modules or suite.modules, "providers": settings.providers or suite.providers}
         for name, folder in folders.items():
             if folder and not folder.is_dir():
@@ -57,7 +56,6 @@ class TerraformVerifier(StagedVerifier):
         bubblewrap = sandbox.bubblewrap() if settings.sandbox else None
         self.tools = toolchain.install(chain.name)
         self._watch = self.tools.watch()
-        self.jobs = settings.jobs or default_jobs()
         self.pins = {
             **self.tools.pins,
             "moto": version("moto"),

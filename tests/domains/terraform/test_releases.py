@@ -11,8 +11,8 @@ import pytest
 import rattler
 
 from refine.core.errors import SystemFault
-from refine.domains.terraform import releases, toolchain
-from refine.domains.terraform.releases import Tool
+from refine.domains.terraform import toolchain
+from refine.domains.terraform.toolchain import Tool
 
 TERRAFORM = Tool("terraform", "1.15.5")
 
@@ -53,8 +53,7 @@ def site(tmp_path, monkeypatch):
     (channel / "repodata.json").write_text('{"packages": {}, "packages.conda": {}}')
     solve = rattler.solve
     monkeypatch.setattr(rattler, "solve", lambda sources, **rest: solve([channel.parent.as_uri()], **rest))
-    for module in (releases, toolchain):
-        monkeypatch.setattr(module, "this_platform", lambda: "darwin_arm64")
+    monkeypatch.setattr(toolchain, "this_platform", lambda: "darwin_arm64")
     monkeypatch.setenv("REFINE_CACHE", str(tmp_path / "cache"))
     with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=site)) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -98,5 +97,5 @@ def test_a_bad_release_is_refused_and_nothing_is_kept(site, file, content, messa
 
 @pytest.mark.parametrize(("machine", "name"), [("aarch64", "arm64"), ("arm64", "arm64"), ("x86_64", "amd64")])
 def test_an_architecture_has_the_makers_name(machine, name, monkeypatch):
-    monkeypatch.setattr(releases.platform, "machine", lambda: machine)
-    assert releases.this_platform().endswith(f"_{name}")
+    monkeypatch.setattr(toolchain.platform, "machine", lambda: machine)
+    assert toolchain.this_platform().endswith(f"_{name}")

@@ -69,7 +69,7 @@ def _keep(channel: socket.socket, settings: wire.Message) -> None:
 
 
 def _clear(scene: Scene, ansible: str) -> None:
-    """Making a module's payload is slow, so those that the last attempt made are made once more, for all later ones."""
+    """Clear the hosts, and rebuild the last attempt's module payloads for later ones, since making them is slow."""
     made = glob.glob(f"{wire.WORK}/home/.ansible/tmp/*/ansiballz_cache/ansible.modules.*")
     new = {os.path.basename(path) for path in made} - set(os.listdir(controller.PAYLOADS))
     names = {name.split(".")[2].partition("-")[0] for name in new}

@@ -75,7 +75,7 @@ def _transfer(request: wire.Message) -> wire.Message:
 
 
 def _run(request: wire.Message, channel: socket.socket, python: object) -> wire.Message:
-    """Its streams are files, not pipes, so that a daemon that keeps them open holds nothing up."""
+    """Run a command. Its streams are files, not pipes, so a daemon that keeps them open holds nothing up."""
     command, given = request["command"], request.get("data", "").encode("latin-1")
     streams = [os.memfd_create(name) for name in ("in", "out", "err")]
     os.pwrite(streams[0], given, 0)
@@ -105,7 +105,7 @@ def _shell(command: str) -> None:
 
 
 def _module(payload: bytes) -> None:
-    """Ansible's own payload, in a fork that has already imported what it would unpack and compile."""
+    """Run Ansible's own payload in a fork that has already imported what it would unpack and compile."""
     os.lseek(0, 0, os.SEEK_END)
     # What the zygote learnt of its own machine while it imported.
     time.tzset()

@@ -80,7 +80,7 @@ def _life(message: wire.Message, output: int) -> int:
 
 
 def _build(modules: list[str], local: str) -> int:
-    """Payloads that later attempts can trust, since no playbook was near when they were made."""
+    """Build payloads that later attempts can trust, since no playbook was near when they were made."""
     from ansible import constants
     from ansible.executor.module_common import modify_module
     from ansible.plugins.loader import module_loader

@@ -48,7 +48,7 @@ def bind(source: str, target: str, *, read_only: bool = False) -> None:
 
 
 def freeze(target: str) -> None:
-    """The kernel refuses to clear a flag that a mount from outside came with."""
+    """Make a mount read-only. The kernel refuses to clear a flag that a mount from outside came with."""
     mount("", target, flags=_BIND | _REMOUNT | READ_ONLY | os.statvfs(target).f_flag & INERT)
 
 
@@ -57,7 +57,7 @@ def unmount(target: str) -> None:
 
 
 def move_into(root: str) -> None:
-    """It gets the kernel's own file systems and the harmless devices. Nothing of the old root stays in reach."""
+    """Make this the root, with the kernel's file systems and harmless devices. The old root goes out of reach."""
     mount("proc", f"{root}/proc", flags=INERT)
     mount("sysfs", f"{root}/sys", flags=INERT | READ_ONLY)
     for device in ("null", "zero", "full", "random", "urandom", "tty"):
@@ -69,7 +69,7 @@ def move_into(root: str) -> None:
 
 
 def keep_capabilities(kept: Collection[int]) -> None:
-    """For this process and all that it starts, setuid programs included."""
+    """Drop the other capabilities for this process and all that it starts, setuid programs included."""
     for capability in range(64):
         if capability not in kept:
             _libc.prctl(_DROP_FROM_BOUNDS, ctypes.c_ulong(capability), 0, 0, 0)  # The highest do not exist.

@@ -56,7 +56,7 @@ class Pace:
 
 
 def _ticks() -> dict[str, int]:
-    """The processor time of each of our processes."""
+    """Return the processor time of each of our processes."""
     ticks = {}
     for pid in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError, ValueError), open(f"/proc/{pid}/stat", "rb") as file:

@@ -50,7 +50,7 @@ class Scene:
             _ip(["link set lo up", steady, *own], partial(linux.join_network, pid))
 
     def conditions(self) -> wire.Message:
-        """How busy the machine was since the start, and whether anything ran on the hosts in the background."""
+        """Report how busy the machine was since the start, and whether anything ran on the hosts in the background."""
         return {"slowdown": self._pace.slowdown, "had_daemons": self._had_daemons}
 
     def clear(self) -> None:
@@ -68,7 +68,7 @@ class Scene:
             os.mkdir(f"{wire.WORK}/{folder}")
 
     def shell(self, scripts: Mapping[str, list[str]]) -> dict[str, list[wire.Message]]:
-        """Each host's scripts in turn, and the hosts at once. With no status, the host is gone or was `late`."""
+        """Run each host's scripts in turn, on all hosts at once. With no status, the host is gone or was `late`."""
 
         def run(host: str) -> list[wire.Message]:
             replies: list[wire.Message] = []
@@ -95,7 +95,7 @@ class Scene:
         return {host: future.result() for host, future in futures.items()}
 
     def control(self, message: wire.Message) -> wire.Message:
-        """Runs the controller to its end, or to a limit. Time that a busy machine takes does not count."""
+        """Run the controller to its end, or to a limit. Time that a busy machine takes does not count."""
         with open(os.memfd_create("output"), "a+b") as output:
             self._pace.begin()
             pid = self._controller.fork(message, output.fileno())
@@ -118,7 +118,7 @@ class Scene:
             }
 
     def _look_for_daemons(self) -> None:
-        """Between requests, a host has only its first process and the forks of it that are about to end."""
+        """Note any daemon. Between requests, a host should have only its first process and forks about to end."""
         spaces = {_process_space(pid) for pid in self._running} - {None}
         for pid in filter(str.isdigit, os.listdir("/proc")):
             with contextlib.suppress(OSError), open(f"/proc/{pid}/comm", "rb") as file:
@@ -143,7 +143,7 @@ def _process_space(pid: int | str) -> str | None:
 
 
 def _ip(commands: list[str], join: Callable[[], None] = lambda: None) -> None:
-    """Debian's `ip`, so that neither this machine nor another root needs one."""
+    """Run Debian's `ip`, so that neither this machine nor another root needs one."""
 
     def prepare() -> None:
         join()

@@ -46,7 +46,7 @@ def build(shown: Mapping[str, int], emptied: Collection[str]) -> None:
 
 
 def unpack(tar: int, root: str, ansible: str) -> None:
-    """Owners are kept, which is why it is unpacked in here and not once on the disk."""
+    """Unpack a root. Owners are kept, which is why it is unpacked in here and not once on the disk."""
     os.mkdir(root)
     command = ["tar", "--extract", "--numeric-owner", "--anchored", "--exclude=./dev/*", "--exclude=dev/*", "-C", root]
     subprocess.run([*command, "--file", "-"], stdin=tar, check=True)

@@ -21,7 +21,7 @@ def send(channel: socket.socket, message: Message) -> None:
 
 
 def receive(channel: socket.socket) -> Message:
-    """Raises EOFError if the other end has gone, or says something else."""
+    """Read one message. Raises EOFError if the other end has gone, or says something else."""
     size = int.from_bytes(_exactly(channel, 4), "big")
     try:
         message = json.loads(_exactly(channel, size)) if size < _LARGEST else None

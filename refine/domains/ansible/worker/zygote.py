@@ -31,7 +31,7 @@ class Zygote:
             sys.exit(1)  # It has said why.
 
     def fork(self, message: Message, descriptor: int) -> int:
-        """The new process is the first of its namespace, and a child of the keeper."""
+        """Fork and return the pid. The new process is the first of its namespace, and a child of the keeper."""
         socket.send_fds(self._channel, [json.dumps(message).encode()], [descriptor])
         return int(self._channel.recv(16))
 
@@ -64,7 +64,7 @@ def serve(namespaces: int, life: Life) -> NoReturn:
 
 
 def live(life: Callable[..., int | None], *arguments: object) -> NoReturn:
-    """The whole life of a forked process, which must never return into its parent's code."""
+    """Run the whole life of a forked process, which must never return into its parent's code."""
     status = 1
     try:
         try:

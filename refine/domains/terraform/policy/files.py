@@ -19,7 +19,7 @@ _MOCK = re.compile(r"(?i)(^|[/._-])(mocks?|tests?|testdata|fixtures?)[/._-]")
 
 
 def read_policy(path: Path) -> Policy:
-    """One `.rego` file, or a folder of them at any depth, with the JSON and YAML beside them that they refer to."""
+    """Read a `.rego` file, or a folder of them at any depth, with the JSON and YAML files that they refer to."""
     modules = read_modules(policy_files(path, REGO))
     if not modules:
         raise InputError(f"{path} holds only Rego tests, and no policy")
@@ -31,7 +31,7 @@ def read_policy(path: Path) -> Policy:
 
 
 def with_data(policy: Policy, beside: Callable[[], dict[str, Path]]) -> Policy:
-    """Adds those documents among the files `beside` the policy that hold something it refers to under `data`.
+    """Add those documents among the files `beside` the policy that hold something it refers to under `data`.
 
     The rest is left out, since mocks, saved plans and other tools' settings would clash when OPA merges them."""
     texts = [*policy.modules.values(), *policy.libraries.values()]
@@ -66,7 +66,7 @@ def with_data(policy: Policy, beside: Callable[[], dict[str, Path]]) -> Policy:
 
 @functools.lru_cache(maxsize=32)  # A suite's data is part of every policy.
 def paths_held(name: str, text: str) -> Set[DataPath]:
-    """Where a document's keys lie under `data`. OPA puts them at the path of the file's folder."""
+    """Return where a document's keys lie under `data`. OPA puts them at the path of the file's folder."""
     import yaml
 
     folder = tuple(name.split("/")[:-1])
@@ -80,7 +80,7 @@ def paths_held(name: str, text: str) -> Set[DataPath]:
 
 
 def policy_files(path: Path, suffixes: tuple[str, ...]) -> dict[str, Path]:
-    """The file `path`, or the files under that folder, by relative name. Finding none is an error."""
+    """Return the file `path`, or the files under that folder, by relative name. Finding none is an error."""
     if not path.exists():
         raise InputError(f"cannot read {path}: No such file or directory")
     files = files_under(path) if path.is_dir() else {composed(path.name): path}
@@ -94,7 +94,7 @@ def has_suffix(file: Path, suffixes: tuple[str, ...]) -> bool:
 
 
 def read_modules(files: dict[str, Path]) -> dict[str, str]:
-    """Rego by name, without the policy's own unit tests, which may need mocks or clash with each other."""
+    """Read Rego files by name, without the policy's own unit tests, which may need mocks or clash with each other."""
     return {
         name: text
         for name, text in _read(files).items()
@@ -103,7 +103,7 @@ def read_modules(files: dict[str, Path]) -> dict[str, str]:
 
 
 def read_data(files: dict[str, Path]) -> dict[str, str]:
-    """Documents by name. A broken one is refused here, since it would leave every task undecided."""
+    """Read documents by name. A broken one is refused here, since it would leave every task undecided."""
     texts = _read(files)
     for file, text in zip(files.values(), texts.values(), strict=True):
         (_check_json if has_suffix(file, (".json",)) else _check_yaml)(file, text)

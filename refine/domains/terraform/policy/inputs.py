@@ -20,7 +20,7 @@ _COMBINED = ("contents", "path")
 
 
 def is_supplied(reference: Reference) -> bool:
-    """Whether a reference to `input` can find anything."""
+    """Say whether a reference to `input` can find anything."""
     _, key, inner, *_ = (*reference, ANY, ANY)
     if key in _WRAPPERS or key in _RUNS:
         return inner == ANY or inner in _RUNS.get(key, _PLAN)
@@ -32,13 +32,13 @@ def inputs_of(rules: Collection[Rule]) -> set[Reference]:
 
 
 def unsupplied(rules: Collection[Rule]) -> list[str]:
-    """What these rules read and never find, each as far as the step that is lacking."""
+    """Return what these rules read and never find, each as far as the step that is lacking."""
     lacking = (reference for reference in inputs_of(rules) if not is_supplied(reference))
     return sorted({".".join(each[: 3 if is_supplied(each[:2]) else 2]) for each in lacking})
 
 
 def added_keys(rules: Collection[Rule]) -> tuple[str, ...]:
-    """The platforms' keys that these rules read. No other is added, since a policy may walk its whole input."""
+    """Return the platforms' keys that these rules read. No other is added, since a policy may walk its whole input."""
     references = inputs_of(rules)
     read = {reference[1] for reference in references if reference[1:]}
     if ("input",) in references:

@@ -36,7 +36,7 @@ class Opa:
 
     @functools.cached_property
     def _capabilities(self) -> dict[bool, bytes]:
-        """By whether the dialect is v0."""
+        """The capabilities file, by whether the dialect is v0."""
         listed = self._run(Command(tool="opa", arguments=("capabilities", "--current")))
         if listed.status:
             raise SystemFault(f"OPA does not run: {listed.stderr.strip()}")
@@ -58,7 +58,7 @@ class Opa:
         return {False: json.dumps(allowed).encode(), True: json.dumps(v0).encode()}
 
     def parse(self, name: str, text: str) -> tuple[Tree, bool]:
-        """A module's syntax tree, and whether it is Rego v0. Raises BrokenPolicy if it parses in neither dialect."""
+        """Return a module's syntax tree, and whether it is Rego v0. Raises BrokenPolicy if neither dialect fits."""
         likely = _is_likely_v0(text)
         errors = []
         for is_v0 in (likely, not likely):
@@ -69,7 +69,7 @@ class Opa:
         raise BrokenPolicy(*errors[0])
 
     def parse_many(self, texts: Iterable[str]) -> Iterator[tuple[str, Tree, bool]]:
-        """Gives what `parse` would for each text, in far fewer calls. A text that it leaves out needs `parse`."""
+        """Yield what `parse` would for each text, in far fewer calls. A text that it leaves out needs `parse`."""
         groups = defaultdict(list)
         for text in texts:
             # An import of keywords changes how the rest of a file is read, so only like modules share one.
@@ -79,7 +79,7 @@ class Opa:
             yield from self._parse_joined(group, is_v0=is_v0)
 
     def _parse_joined(self, texts: list[str], *, is_v0: bool) -> Iterator[tuple[str, Tree, bool]]:
-        """`opa parse` takes one file, so the modules are joined, each with a marker among its imports and its rules."""
+        """Parse modules as the one file that `opa parse` takes, with markers among each one's imports and rules."""
         if len(texts) < 2:
             return
         if sum(map(len, texts)) <= _JOINED_CHARACTERS:
@@ -101,7 +101,7 @@ class Opa:
         return self._run(Command(tool="opa", arguments=arguments, files={name: text.encode()}))
 
     def evaluate(self, files: Mapping[str, str], query: str, plan: str, *, is_v0: bool) -> list[Any]:
-        """The values of the query's expressions; none where it is undefined."""
+        """Return the values of the query's expressions; none where it is undefined."""
         arguments = ["eval", "--format=json", "--stdin-input", "--capabilities=capabilities.json", "--data=policy"]
         laid_out = {f"policy/{name}": text.encode() for name, text in files.items()}
         done = self._run(
@@ -119,7 +119,7 @@ class Opa:
 
 
 def _is_likely_v0(text: str) -> bool:
-    """v0 reads `x := 1 if { ... }` as two rules unless the keyword is imported, so there v1 must come first."""
+    """Say whether to try v0 first. Unless `if` is imported, v0 misreads `x := 1 if { ... }` as two rules."""
     code = re.sub(r'"(?:[^"\\\n]|\\.)*"|#.*', "", text)
     imports_if = re.search(r"(?m)^\s*import\s+(rego\.v1|future\.keywords(\.if)?)\s*$", code)
     return bool(imports_if or not re.search(r"\bif\b", code))

@@ -17,12 +17,12 @@ class AddedPolicy:
     """Its modules are the chosen packages, and its libraries the other packages that they use."""
 
     def digest(self) -> str:
-        """Of the content alone, so that a moved folder or server keeps its pin."""
+        """Hash the content alone, so that a moved folder or server keeps its pin."""
         return self.policy.digest()
 
 
 def read_organisation_policies(sources: Sequence[str]) -> list[AddedPolicy]:
-    """A source is a path or a URL. It may end in `#PACKAGE,...`, which chooses those packages and all below them."""
+    """Read each path or URL. One that ends in `#PACKAGE,...` gives only those packages and all below them."""
     return [_from_server(source) if "://" in source else _from_disk(source) for source in dict.fromkeys(sources)]
 
 

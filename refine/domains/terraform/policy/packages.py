@@ -19,13 +19,13 @@ _TOKENS = re.compile(
 
 @functools.lru_cache(maxsize=256)  # A suite's libraries are part of every policy.
 def package_of(module: str) -> DataPath:
-    """Empty if it declares none, which OPA will then say."""
+    """Return a module's package. It is empty if it declares none, which OPA will then say."""
     return next((_path(token["package"]) for token in _TOKENS.finditer(module) if token["package"]), ())
 
 
 @functools.lru_cache(maxsize=256)
 def references(module: str) -> frozenset[DataPath]:
-    """Each as far as it is spelt out: `data.teams[name].owner` gives `("teams",)`."""
+    """Return each reference as far as it is spelt out: `data.teams[name].owner` gives `("teams",)`."""
     written = (text for token in _TOKENS.finditer(module) for text in _DATA.findall(token["code"] or ""))
     return frozenset(_path(text)[1:] for text in written)
 
@@ -35,12 +35,12 @@ def is_within(path: DataPath, parent: DataPath) -> bool:
 
 
 def reaches(paths: Iterable[DataPath], *places: DataPath) -> bool:
-    """Whether one of these references can lead into one of the places."""
+    """Say whether one of these references can lead into one of the places."""
     return any(is_within(place, path) or is_within(path, place) for path in paths for place in places)
 
 
 def data_wanted(modules: Collection[str], query: str | None = None) -> set[DataPath]:
-    """The references that documents may have to serve: all but those that name a rule of these modules."""
+    """Return the references that documents may have to serve: all but those that name a rule of these modules."""
     rules = {(*package_of(text), name) for text in modules for name in _heads(text)}
     paths = {path for text in (*modules, query or "") for path in references(text)}
     return {path for path in paths if not any(path[:end] in rules for end in range(len(path) + 1))}
@@ -52,17 +52,17 @@ def _heads(module: str) -> frozenset[str]:
 
 
 def code_of(module: str) -> str:
-    """The module without its comments."""
+    """Return the module without its comments."""
     return _TOKENS.sub(lambda token: "" if token[0].startswith("#") else token[0], module)
 
 
 def with_package(module: str, statement: str) -> str:
-    """The module with this statement in place of its `package` line."""
+    """Return the module with this statement in place of its `package` line."""
     return _TOKENS.sub(lambda token: statement if token["package"] else token[0], module)
 
 
 def moved(module: str, parent: str, packages: Collection[DataPath]) -> str:
-    """The module, and its references into these packages, as they read once the packages lie below `parent`."""
+    """Return the module, and its references into these packages, as they read once the packages lie below `parent`."""
 
     def move(token: re.Match[str]) -> str:
         if token["package"]:
@@ -75,7 +75,7 @@ def moved(module: str, parent: str, packages: Collection[DataPath]) -> str:
 
 
 def needed_by(chosen: Iterable[str], modules: Mapping[str, str]) -> set[str]:
-    """The names of those modules, and of all that they use."""
+    """Return the names of those modules, and of all that they use."""
     packages = {name: package_of(text) for name, text in modules.items()}
     reached, fresh = set[str](), set(chosen)
     while fresh:

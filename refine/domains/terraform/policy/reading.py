@@ -59,7 +59,7 @@ class Reading:
 
 
 def read(policy: Policy, rego: Rego) -> Reading:
-    """Raises RefusedPolicy."""
+    """Work out which rules decide a policy's verdict. Raises RefusedPolicy."""
     rego = _with_sanitized(rego)
     paths = list(dict.fromkeys(rule.path for rule in rego.rules if rule.kind != "function"))
     used = {path for rule in (*rego.rules, *rego.library_rules) for path in rego.uses(rule)}
@@ -82,7 +82,7 @@ def read(policy: Policy, rego: Rego) -> Reading:
 
 
 def exception_of(gate: Gate) -> DataPath:
-    """The rule that may waive this one."""
+    """Return the rule that may waive this one."""
     return (*gate.path[:-1], "exception")
 
 
@@ -150,7 +150,7 @@ def _is_message_rule(pattern: re.Pattern[str], path: DataPath, rego: Rego, used:
 
 
 def _outermost(rego: Rego, unused: list[DataPath], *, has_warnings: bool) -> list[DataPath]:
-    """The rules that nothing else uses. One that never looks at the plan is a setting, unless all are like it."""
+    """Return the rules that nothing else uses. One that never looks at the plan is a setting, unless none looks."""
     others = [path for path in unused if not _WARNING.fullmatch(path[-1]) and path[-1] != "exception"]
     looking = [path for path in others if inputs.inputs_of(rego.behind(rego.definitions[path]))]
     if has_warnings and looking:
@@ -170,7 +170,7 @@ def _ambiguous(cause: str) -> RefusedPolicy:
 
 
 def _check_sees_the_plan(reading: Reading) -> None:
-    """Each file is checked by itself, since a platform's folder holds a policy to a file, all in one package."""
+    """Refuse a file that never reads the plan. A platform's folder holds a policy to a file, all in one package."""
     rego, gates = reading.rego, {gate.path for gate in reading.gates if gate.role != "warn"}
     deciding = gates or set(reading.queried) or {gate.path for gate in reading.gates}
     for file, rules in rego.modules.items():
@@ -185,7 +185,7 @@ def _check_sees_the_plan(reading: Reading) -> None:
 
 
 def _with_sanitized(rego: Rego) -> Rego:
-    """Spacelift hashes a plan's strings, and its built-in `sanitized` hashes a literal. Here neither is hashed."""
+    """Supply Spacelift's `sanitized`. There it hashes a literal, as a plan's strings are; here neither is hashed."""
     path = ("spacelift", "sanitized")
     if path in rego.definitions or not any(("data", *path) in rule.references for rule in rego.rules):
         return rego

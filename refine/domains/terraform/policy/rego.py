@@ -94,7 +94,7 @@ class Rego:
         return {path[:end] for path in self.definitions for end in range(len(path))}
 
     def named_by(self, references: Iterable[Reference]) -> set[DataPath]:
-        """The rules that these references lead to. One that stops at a package leads to all of its rules."""
+        """Return the rules that these references lead to. One that stops at a package leads to all of its rules."""
         found = set[DataPath]()
         for path in (reference[1:] for reference in references if reference[0] == "data"):
             if exact := [path[:end] for end in range(1, len(path) + 1) if path[:end] in self.definitions]:
@@ -113,7 +113,7 @@ class Rego:
     def behind(
         self, rules: Iterable[Rule], through: Callable[[Rule], Iterable[Reference]] = lambda rule: rule.references
     ) -> set[Rule]:
-        """These definitions, and those of every rule that they use."""
+        """Return these definitions, and those of every rule that they use."""
         reached, fresh = set[Rule](), set(rules)
         while fresh:
             reached |= fresh
@@ -137,7 +137,7 @@ class Parser:
         self._modules: LRUCache[str, Module] = LRUCache(_CACHED_CHARACTERS, lambda module: module.size)
 
     def prepare(self, policies: Iterable[Policy]) -> None:
-        """Parses these policies' modules together, which is much quicker than one by one."""
+        """Parse these policies' modules together, which is much quicker than one by one."""
         texts = dict.fromkeys(text for policy in policies for text in _sources(policy).values())
         with self._lock:
             fresh = [text for text in texts if text not in self._modules]
@@ -145,7 +145,7 @@ class Parser:
             self._keep(text, tree, is_v0)
 
     def read(self, policy: Policy) -> Rego:
-        """Raises BrokenPolicy if a module parses in neither dialect."""
+        """Parse a policy. Raises BrokenPolicy if a module parses in neither dialect."""
         self.prepare([policy])
         sources = _sources(policy)
         parsed = {name: self._module(name, text) for name, text in sources.items()}
@@ -172,7 +172,7 @@ class Parser:
 
 
 def expression(path: DataPath) -> str:
-    """The Rego that names this rule."""
+    """Return the Rego that names this rule."""
     return "data" + "".join(f"[{json.dumps(part)}]" for part in path)
 
 
@@ -250,7 +250,7 @@ class _Definition:
         return (*root, *steps[1:]) if root else None
 
     def _references(self, node: Any) -> Iterator[Reference]:
-        """Notes the strings and keys that it passes, too."""
+        """Yield the references in a tree, and note the strings and keys on the way."""
         if isinstance(node, list):
             if _operator(node) == "object.get" and len(node) == 4 and _steps(node[1]):
                 keys = node[2]["value"] if node[2]["type"] == "array" else [node[2]]
@@ -284,7 +284,7 @@ def _kind(head: Tree) -> Kind:
 
 
 def _declared(rule: Tree) -> Iterator[str]:
-    """The variables that a definition declares: as arguments, or with `:=`, `some` or `every`."""
+    """Yield the variables that a definition declares: as arguments, or with `:=`, `some` or `every`."""
     patterns = [rule["head"].get("args")]
     for node in _nodes(rule):
         if _operator(node.get("terms")) == "assign":
@@ -297,14 +297,14 @@ def _declared(rule: Tree) -> Iterator[str]:
 
 
 def _affirmed(terms: Any) -> Any:
-    """The term that this line needs to be true: itself, the function that it calls, or the `x` of `x == true`."""
+    """Return the term that this line needs to be true: itself, the function it calls, or the `x` of `x == true`."""
     if _operator(terms) in ("eq", "equal") and terms[2].get("value") is True:
         return terms[1]
     return terms[0] if isinstance(terms, list) else terms
 
 
 def _operands(terms: Any) -> Iterator[Tree]:
-    """The terms whose being undefined makes this expression undefined."""
+    """Yield the terms whose being undefined makes this expression undefined."""
     if isinstance(terms, list):
         for term in terms:
             yield from _operands(term)
@@ -317,12 +317,12 @@ def _operands(terms: Any) -> Iterator[Tree]:
 
 
 def _operator(terms: Any) -> str:
-    """The function that a list of terms calls, if it is a call."""
+    """Return the function that a list of terms calls, if it is a call."""
     return ".".join(_steps(terms[0])) if isinstance(terms, list) and terms else ""
 
 
 def _steps(term: Any) -> Reference:
-    """A variable or a reference as it is written. Anything else gives no steps."""
+    """Return the steps of a variable or a reference as it is written. Anything else gives no steps."""
     if not isinstance(term, dict) or term.get("type") not in ("var", "ref"):
         return ()
     first, *rest = term["value"] if term["type"] == "ref" else [term]

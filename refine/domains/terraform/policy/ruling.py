@@ -1,16 +1,24 @@
-"""Evaluating a policy on a plan: from the values of the rules that decide to pass or fail."""
+"""What one policy says of a plan, and which resource types the plan lacks if it fails.
 
+A policy may name a type to forbid it, or to say what must hold if there is one. So a name alone shows no lack.
+"""
+
+import difflib
+import functools
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from refine.core.task import Task
 from refine.core.verdict import Diagnostic
+from refine.domains.terraform.plan import Plan, types_in
 from refine.domains.terraform.policy.inputs import input_for
 from refine.domains.terraform.policy.opa import BrokenPolicy, Opa
 from refine.domains.terraform.policy.packages import DataPath
 from refine.domains.terraform.policy.reading import Gate, Reading, exception_of
-from refine.domains.terraform.policy.rego import expression
+from refine.domains.terraform.policy.rego import Rego, Rule, expression
 
 _UNDEFINED = object()
 
@@ -43,7 +51,7 @@ def rule_on(plan: str, reading: Reading, opa: Opa) -> Ruling:
 
 
 def _by_gates(document: str, reading: Reading, opa: Opa) -> Ruling:
-    """Each gate stands alone, so none can hide another. One call of OPA serves them all, unless a rule breaks."""
+    """Judge each gate alone, so that none hides another. One call of OPA serves all, unless a rule breaks."""
     rego, gates = reading.rego, reading.gates
     parts = _parts(reading, [gate.path for gate in gates if gate.role == "require"])
     exceptions = [path for gate in gates if gate.role != "require" and (path := exception_of(gate)) in rego.definitions]
@@ -61,7 +69,7 @@ def _by_gates(document: str, reading: Reading, opa: Opa) -> Ruling:
 
 
 def _by_query(document: str, reading: Reading, opa: Opa) -> Ruling:
-    """A query must be true or, as HCP Terraform has it, give no messages."""
+    """Judge by a query, which must be true or, as HCP Terraform has it, give no messages."""
     assert reading.query
     results = opa.evaluate(reading.rego.files, reading.query, document, is_v0=reading.rego.is_v0)
     if odd := [value for value in results if not isinstance(value, bool | list)]:
@@ -77,7 +85,7 @@ def _by_query(document: str, reading: Reading, opa: Opa) -> Ruling:
 
 
 def _by_every_rule(plan: str, reading: Reading, opa: Opa) -> Ruling:
-    """`all-true` passes if no rule is false and some rule is true. `iac-eval` passes if no value at all is false."""
+    """Judge by all rules: `all-true` needs one true and none false, and `iac-eval` needs no false value at all."""
     rego = reading.rego
     (data,) = opa.evaluate(rego.files, "data", plan, is_v0=rego.is_v0)
     values = {rule.path: _at(data, rule.path) for rule in rego.rules if rule.kind != "function"}
@@ -89,7 +97,7 @@ def _by_every_rule(plan: str, reading: Reading, opa: Opa) -> Ruling:
 
 
 def _parts(reading: Reading, required: Sequence[DataPath]) -> list[DataPath]:
-    """The conditions that these rules need to be true, which explain a failure."""
+    """Return the conditions that these rules need to be true, which explain a failure."""
     rego = reading.rego
     behind = rego.behind(rego.defining(required), through=lambda rule: rule.affirmed)
     return list(dict.fromkeys(rule.path for rule in rego.rules if rule in behind and rule.kind == "boolean"))
@@ -100,7 +108,7 @@ def _untrue(paths: Sequence[DataPath], values: dict[DataPath, Any]) -> list[Said
 
 
 def _values(paths: Sequence[DataPath], document: str, reading: Reading, opa: Opa) -> dict[DataPath, Any]:
-    """Each rule's value, or the BrokenPolicy that it raises."""
+    """Return each rule's value, or the BrokenPolicy that it raises."""
     if not (paths := list(dict.fromkeys(paths))):
         return {}
     # A comprehension is empty where its rule is undefined.
@@ -136,7 +144,7 @@ def _said(gate: Gate, values: dict[DataPath, Any]) -> list[Said]:
 
 
 def _is_waived(name: str, exceptions: Any) -> bool:
-    """As in conftest, `exception` holds lists of rule names without their prefix, and "" stands for a bare name."""
+    """Say whether `exception` lists the rule: as in conftest, without its prefix, and with "" for a bare name."""
     suffix = name.removeprefix("violation_").removeprefix("deny_").removeprefix("warn_") if "_" in name else ""
     return any(suffix in _members(names) for names in _members(exceptions))
 
@@ -175,3 +183,84 @@ def _has_false(value: Any) -> bool:
     if isinstance(value, dict | list):
         return any(map(_has_false, _members(value)))
     return value is False
+
+
+_TYPE = re.compile(r"(aws|random|archive|tls|null|local|time)_[a-z0-9_]+")
+_TRIED_ALONE = 8
+"""Each trial costs a call of OPA."""
+
+
+def missing_types(
+    task: Task | None, reading: Reading, ruling: Ruling, plan: Plan, rule: Callable[[str], Ruling]
+) -> set[str]:
+    """Return the types that a plan lacks. `task` is None for an organisation's policy; `rule` judges another plan."""
+    rego, present = reading.rego, types_in(plan)
+
+    def absent(strings: Iterable[str]) -> set[str]:
+        return set(filter(_TYPE.fullmatch, strings)) - present
+
+    unmet = {said.path for said in ruling.failures if said.message is None}
+    conditions = rego.defining(unmet)
+    denials = _fired(rego, ruling)
+    # A rule that only sums up others would bring in the literals of those that hold, too.
+    causes = [each for each in conditions if not rego.uses(each) & unmet]
+    behind = {*conditions, *rego.behind([*causes, *denials])}
+    named = absent(string for each in behind for string in each.strings)
+    if task and task.resources:
+        return named & set(task.resources)
+    if task and task.reference and not denials:
+        return named & set(re.findall(r'\b(?:resource|data)\s+"(\w+)"', task.reference))
+    # A denial that has surely fired shows that each condition behind its `not` is untrue.
+    messages = {said.message for said in ruling.failures}
+    sure = [each for each in denials if each.strings & messages or len(rego.definitions[each.path]) == 1]
+    lacked = [path for each in sure for path in rego.named_by(each.negated) if rego.kind(path) == "boolean"]
+    needed = [*conditions, *rego.defining(lacked)]
+    wanted = absent(string for each in needed for string in each.compared)
+    if ruling.convention in ("all-true", "iac-eval"):
+        return wanted
+    # A denial that fires on a type can only fire more often once there is one.
+    doubtful = absent(s for each in behind for s in each.strings - (each.compared if each in denials else set()))
+    suspects = sorted(doubtful - wanted)
+
+    def mending(types: list[str]) -> set[str]:
+        if not types or not _mends(ruling, rule(json.dumps(functools.reduce(_with_stand_in, types, plan)))):
+            return set()
+        return mending(types[: len(types) // 2]) | mending(types[len(types) // 2 :]) if types[1:] else set(types)
+
+    # Messages go one by one, so a long list of banned types is cleared by one trial. A single true or false is
+    # spoilt by any banned type, so there each is tried alone.
+    trials = [[type] for type in suspects[:_TRIED_ALONE]] if conditions else [suspects]
+    return wanted.union(*map(mending, trials))
+
+
+def _fired(rego: Rego, ruling: Ruling) -> list[Rule]:
+    """Return the definitions that may have given the messages: for each, those that spell it out, or else all."""
+    fired = dict[Rule, None]()
+    for path, message in ruling.failures:
+        if message is not None:
+            definitions = rego.definitions[path]
+            fired |= dict.fromkeys([each for each in definitions if message in each.strings] or definitions)
+    return list(fired)
+
+
+def _mends(before: Ruling, after: Ruling) -> bool:
+    """Say whether a failure has gone. A message that only changed, as one that counts resources does, has not."""
+    new = [said.message for said in set(after.failures) - set(before.failures) if said.message]
+    gone = set(before.failures) - set(after.failures)
+    return not after.broken and any(not difflib.get_close_matches(said.message or "", new, 1, 0.7) for said in gone)
+
+
+def _with_stand_in(plan: Plan, type: str) -> Plan:
+    """Return the plan with a further resource of this type, with no arguments, in each section that lists resources."""
+    resource = {"address": f"{type}.stand_in", "mode": "managed", "type": type, "name": "stand_in"}
+
+    def joined(section: str, entry: Plan) -> Plan:
+        root = plan.get(section, {}).get("root_module", {})
+        return {**plan.get(section, {}), "root_module": root | {"resources": [*root.get("resources", []), entry]}}
+
+    change: Plan = {"actions": ["create"], "before": None, "after": {}, "after_unknown": {}}
+    return plan | {
+        "resource_changes": [*plan.get("resource_changes", []), resource | {"change": change}],
+        "planned_values": joined("planned_values", resource | {"values": {}}),
+        "configuration": joined("configuration", resource | {"expressions": {}}),
+    }

@@ -49,7 +49,7 @@ class OpaServer:
         self._client.close_connection()
 
     def modules(self) -> dict[str, str]:
-        """Named after their packages: an id may be any text, such as a path on the server."""
+        """Return the modules, named after their packages, since an id may be any text, such as a path on the server."""
         texts = []
         with self._asking("policies"):
             for id in self._client.get_policies_list():
@@ -66,7 +66,7 @@ class OpaServer:
         return modules
 
     def base_data(self, modules: Iterable[str]) -> str:
-        """What these modules can reach, as JSON. The rest may be large or secret, and would move the pin."""
+        """Return what these modules can reach, as JSON. The rest may be large or secret, and would move the pin."""
         paths = {path for text in modules for path in references(text)}
         data: dict[str, Any] = {}
         for path in sorted(paths):
@@ -97,7 +97,7 @@ class OpaServer:
 
     @contextlib.contextmanager
     def _asking(self, what: str) -> Iterator[None]:
-        """The server's own words are never repeated: they may quote the token."""
+        """Turn a failed request into our own error. The server's words are never repeated: they may quote the token."""
         try:
             yield
         except PolicyNotFoundError as error:

@@ -1,9 +1,10 @@
-"""The policy stage's verdict, over a task's own policy and the organisation's."""
+"""The policy stage: it compiles a suite's policies beforehand, and judges a plan by its task's and the added ones."""
 
 import functools
 import json
 import threading
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cachetools import LRUCache, cachedmethod
 
@@ -12,14 +13,12 @@ from refine.core.errors import InputError
 from refine.core.settings import VerifierSettings
 from refine.core.task import Policy, Suite, Task
 from refine.core.verdict import Verdict
-from refine.domains.terraform.policy.compiling import uncompilable
-from refine.domains.terraform.policy.missing import missing_types
 from refine.domains.terraform.policy.opa import BrokenPolicy, Opa
 from refine.domains.terraform.policy.organisation import AddedPolicy
-from refine.domains.terraform.policy.packages import needed_by, package_of
+from refine.domains.terraform.policy.packages import moved, needed_by, package_of
 from refine.domains.terraform.policy.reading import Reading, RefusedPolicy, listed, read
 from refine.domains.terraform.policy.rego import Parser
-from refine.domains.terraform.policy.ruling import Ruling, Said, rule_on
+from refine.domains.terraform.policy.ruling import Ruling, Said, missing_types, rule_on
 
 _CHECKED_TOGETHER = 200
 
@@ -36,19 +35,19 @@ class PolicyStage:
 
     @cachedmethod(lambda self: self._read, key=lambda _, policy: policy.digest(), lock=lambda self: self._lock)
     def read(self, policy: Policy) -> Reading:
-        """A task's own policy, under the run's policy rule. Raises BrokenPolicy."""
+        """Read a task's own policy under the run's policy rule. Raises BrokenPolicy."""
         rego = self._parser.read(policy)
         return Reading(rego, "iac-eval") if self._iac_eval else read(policy, rego)
 
     def rule(self, policy: Policy, plan: str) -> Ruling:
-        """Judges by a task's own policy alone. Raises BrokenPolicy where that gives no verdict."""
+        """Judge by a task's own policy alone. Raises BrokenPolicy where that gives no verdict."""
         ruling = rule_on(plan, self.read(policy), self._opa)
         if ruling.passed and ruling.broken:
             raise BrokenPolicy(*ruling.broken)
         return ruling
 
     def judge(self, task: Task, plan: str) -> Verdict:
-        """A failure under any policy stands, even if another is broken."""
+        """Judge a plan by every policy. A failure under any policy stands, even if another is broken."""
         own, missing = list[Ruling](), set[str]()
 
         def ruled(reading: Reading, owner: Task | None) -> Ruling:
@@ -84,7 +83,7 @@ class PolicyStage:
         return Verdict(outcome="pass", policy_rule=rulings[0].convention if rulings else None, warnings=warnings)
 
     def _open(self, added: AddedPolicy) -> Reading:
-        """Reads an organisation's policy, and says which of its rules and packages count."""
+        """Read an organisation's policy, and say which of its rules and packages count."""
         whose, policy = f"a policy of {added.source}", added.policy
         reading = self._checked({whose: policy})[whose]
         paths = sorted(gate.path for gate in reading.gates)
@@ -98,7 +97,7 @@ class PolicyStage:
         return reading
 
     def _check_tasks(self, tasks: Sequence[Task]) -> None:
-        """A benchmark that states its convention is taken as published: a broken policy leaves its task undecided."""
+        """Refuse broken policies, unless they state their convention, as a benchmark's do: those are undecided."""
         distinct: dict[str, tuple[str, Policy]] = {}
         for task in tasks:
             if task.policy and not task.policy.convention:
@@ -111,7 +110,7 @@ class PolicyStage:
         _say_lacking(lacking)
 
     def _checked(self, policies: dict[str, Policy]) -> dict[str, Reading]:
-        """Reads and compiles policies, each under the words that name it in a refusal."""
+        """Read and compile policies, each under the words that name it in a refusal."""
         self._parser.prepare(policies.values())
         readings = {}
         for whose, policy in policies.items():
@@ -146,3 +145,50 @@ def _briefly(said: Iterable[Said]) -> tuple[str, ...]:
 
 def _in_full(said: Iterable[Said]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(".".join(path) + (f": {message}" if message else "") for path, message in said))
+
+
+Policies = list[tuple[str, Policy, Reading]]
+
+
+def uncompilable(readings: Mapping[str, tuple[Policy, Reading]], opa: Opa) -> Iterator[tuple[str, BrokenPolicy]]:
+    """Yield the names of those policies that OPA can't load, with its reason."""
+    groups = defaultdict[object, Policies](list)
+    for name, (policy, reading) in readings.items():
+        shared = frozenset(item for item in reading.rego.files.items() if item[0].startswith("libraries/"))
+        groups[reading.rego.is_v0, shared].append((name, policy, reading))
+    for group in groups.values():
+        yield from _search(group, opa)
+
+
+def _search(group: Policies, opa: Opa) -> Iterator[tuple[str, BrokenPolicy]]:
+    """Halve a group that fails, so that a policy is blamed only when it fails alone and as it was written."""
+    name, _, first = group[0]
+    files, query = (_together(group), "true") if group[1:] else (first.rego.files, first.query or "true")
+    try:
+        opa.evaluate(files, query, "{}", is_v0=first.rego.is_v0)
+    except BrokenPolicy as error:
+        if group[1:]:
+            yield from _search(group[: len(group) // 2], opa)
+            yield from _search(group[len(group) // 2 :], opa)
+        else:
+            yield name, error
+
+
+def _together(group: Policies) -> dict[str, str]:
+    """Return the files of policies that share libraries, each below a package of its own so that none merge."""
+    files, documents = {}, set()
+    for number, (_, policy, reading) in enumerate(group):
+        parent, packages = f"policy_{number}", set(map(package_of, policy.modules.values()))
+        is_new_data = (data := frozenset(policy.data.items())) not in documents
+        documents.add(data)
+        for name, text in reading.rego.files.items():
+            if name in policy.modules:
+                files[f"{parent}/{name}"] = moved(text, parent, packages)
+            elif name not in policy.data:
+                files[name] = text
+            elif is_new_data:
+                files[f"{parent}/{name}"] = text
+        if reading.query:
+            module = f"package query\nholds {'' if reading.rego.is_v0 else 'if '}{{\n{reading.query}\n}}"
+            files[f"{parent}.rego"] = moved(module, parent, packages)
+    return files

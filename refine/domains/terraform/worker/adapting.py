@@ -42,7 +42,7 @@ class Adapted:
         self._loosen_lock_file()
 
     def lift_pins(self, module: Files) -> dict[str, bytes]:
-        """Those files of a module that change. Each pin gives way to one that any real version meets."""
+        """Return those files of a module that change. Each pin gives way to one that any real version meets."""
         edits: dict[str, list[Edit]] = {}
         for found in pins.unmet(self._read_by_the_tool(module), self._versions) if self.request.ignore_pins else ():
             any_version = self._in_their_place.setdefault(
@@ -57,7 +57,7 @@ class Adapted:
         self._lifted |= {pin for pin, any_version in self._in_their_place.items() if any_version.encode() in text}
 
     def as_written(self, built: Built) -> Built:
-        """The result with the program's own words back in it, so that a policy on pins or accounts still works."""
+        """Put the program's own words back into a result, so that a policy on pins or accounts still works."""
         plan = built.plan
         for pin, any_version in self._in_their_place.items():
             plan = plan.replace(any_version, json.dumps(pin.constraint)[1:-1])
@@ -80,13 +80,13 @@ class Adapted:
         return built.model_copy(update={"plan": plan, "diagnostics": tuple(diagnostics), **facts})
 
     def _read_by_the_tool(self, files: Files) -> Files:
-        """Terraform ignores `x.tofu`, and OpenTofu reads it in place of `x.tf`."""
+        """Return the files that the tool reads. Terraform ignores `x.tofu`; OpenTofu reads it in place of `x.tf`."""
         tofu = {name for name in files if name.endswith((".tofu", ".tofu.json"))}
         ignored = {".tf".join(name.rsplit(".tofu", 1)) for name in tofu} if self._is_opentofu else tofu
         return {name: content for name, content in files.items() if name not in ignored}
 
     def _loosen_lock_file(self) -> None:
-        """Its checksums are those of the registry's builds, which the toolchain's never match."""
+        """Loosen the lock file. Its checksums are those of the registry's builds, which the toolchain's never match."""
         if (lock := self.files.pop(pins.LOCK_FILE, None)) is None:
             return
         if self.request.ignore_pins:
@@ -116,7 +116,7 @@ class Adapted:
                 self.files.setdefault(STATE, self.files[state])
 
     def _is_sound(self, name: str, entry: Entry) -> bool:
-        """Whether the block is well-formed, of a known type and, unless the tool is OpenTofu, refers to nothing."""
+        """Say whether the block is well-formed, of a known type and, unless the tool is OpenTofu, refers to nothing."""
         block = _backend_block(name, entry)
         if block.path[1] == "backend" and (len(block.path) != 3 or block.path[2] not in _BACKENDS):
             return False
@@ -130,7 +130,7 @@ class Adapted:
         return not tree.has_error and "(block" in str(tree) and (self._is_opentofu or not refers)
 
     def _admit_our_account(self, name: str, *, is_root: bool) -> None:
-        """The lists are still evaluated, so a fault in one shows, and so does a role in an account that they forbid."""
+        """Admit the emulated account. The lists are still evaluated, so a fault in one or a forbidden role shows."""
         if b"_account_ids" not in self.files[name]:
             return
         edits = []
@@ -152,7 +152,7 @@ class Adapted:
 
 
 def _is_whole_backend(name: str, entry: Entry) -> bool:
-    """In HCL the type is the block's label. In JSON it is a key inside `backend`."""
+    """Say whether an entry is a whole backend. Its type is a label in HCL, and a key inside `backend` in JSON."""
     return len(entry.path) == (2 if name.endswith(".json") else 3)
 
 

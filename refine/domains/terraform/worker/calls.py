@@ -72,7 +72,7 @@ class Call:
         return Response(said["body"], said["status_code"], said["headers"])
 
     def error(self, status: int, code: str, message: str) -> Response:
-        """An error in the call's own protocol, so that the provider quotes its message."""
+        """Return an error in the call's own protocol, so that the provider quotes its message."""
         fields = f"<Code>{code}</Code><Message>{escape(message)}</Message>"
         if self.service == "ec2":
             body = f"<Response><Errors><Error>{fields}</Error></Errors></Response>"

@@ -80,7 +80,7 @@ def parameter(name: str) -> str | None:
 
 
 def write_catalogue(folder: Path) -> Path:
-    """A file for MOTO_AMIS_PATH. The ids are made up, and the same in every run."""
+    """Write a file for MOTO_AMIS_PATH. The ids are made up, and the same in every run."""
     listed = [(date, arch, *image) for date in _BUILDS for arch in ("x86_64", "arm64") for image in _names(date, arch)]
     catalogue = [
         {

@@ -62,7 +62,7 @@ class Jail:
             path.write_bytes(content)
 
     def wrap(self, command: Sequence[str], environment: Mapping[str, str], scratch: Path | None = None) -> list[str]:
-        """The command line that runs `command` in the jail, with just that environment.
+        """Return the command line that runs `command` in the jail, with just that environment.
 
         A command with a `scratch` of its own outlives the program, so it stands in the folder that stays.
         """
@@ -89,7 +89,7 @@ class Jail:
 
 
 def finished(status: int, stdout: str, stderr: str) -> Finished:
-    """A tool's result, unless it ran into a limit or was never given its chance."""
+    """Return a tool's result, unless it ran into a limit or was never given its chance."""
     if status and any(words in stderr for words in _OUT_OF_MEMORY):
         raise OverLimit("memory")
     if len(stdout) > _OUTPUT_LIMIT:

@@ -2,22 +2,136 @@
 
 Terraform opens one connection for each provider block. A process holds one configuration at a time, so a connection
 gets a process of its own when it is configured: sharing one would mix up the regions and tags of aliases.
+
+The relay also cuts the provider's schema down to the types that a program names. Decoding the whole schema, several
+times in every command, is most of what stock Terraform spends.
 """
 
 import contextlib
 import functools
+import json
+import re
+import shutil
+import subprocess
+import tempfile
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import grpc
+import psutil
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
 
-from refine.domains.terraform.worker.provider import UNLIMITED_MESSAGES, Provider
 from refine.domains.terraform.worker.site import Site
 from refine.domains.terraform.worker.survey import Survey
-from refine.domains.terraform.worker.trimming import Schema, fields
+
+UNLIMITED_MESSAGES = [("grpc.max_receive_message_length", -1), ("grpc.max_send_message_length", -1)]
+
+# With `-debug` a provider logs every call, at great length.
+_SILENT = dict.fromkeys(
+    ("TF_LOG", "TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_MUX", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_PROVIDER_AWS"), "off"
+)
+
+
+class Provider:
+    """An AWS provider that keeps running in its own jail. It starts in the background, and the first call waits."""
+
+    def __init__(self, site: Site) -> None:
+        self._sockets = Path(tempfile.mkdtemp(prefix="p", dir=site.jail.root))
+        environment = site.environment("overrides") | _SILENT | {"GOMAXPROCS": "1"}
+        self._process = subprocess.Popen(
+            site.jail.wrap([str(site.binary("aws")), "-debug"], environment, scratch=self._sockets),
+            cwd=site.jail.work,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        )
+        self._channel: grpc.Channel | None = None
+        self._starting = threading.Lock()
+
+    def call(self, method: str, request: bytes) -> bytes:
+        with self._starting:
+            self._channel = self._channel or self._connect()
+        remote: grpc.UnaryUnaryMultiCallable[bytes, bytes] = self._channel.unary_unary(method)
+        return remote(request)
+
+    def stop(self) -> None:
+        if self._channel:
+            self._channel.close()
+        # bubblewrap ends with the process inside it, and must be left to reap it.
+        for child in psutil.Process(self._process.pid).children() or [psutil.Process(self._process.pid)]:
+            child.kill()
+        self._process.communicate()
+        shutil.rmtree(self._sockets)
+
+    def _connect(self) -> grpc.Channel:
+        for line in self._process.stdout or ():
+            if found := re.search(r"TF_REATTACH_PROVIDERS='(.*)'", line):
+                (running,) = json.loads(found[1]).values()
+                return grpc.insecure_channel(f"unix:{running['Addr']['String']}", options=UNLIMITED_MESSAGES)
+        raise RuntimeError(f"the AWS provider ended while starting (status {self._process.wait()})")
+
+
+_NUMBERS = range(1, 16)
+_HINT_DISTANCE = 2  # Terraform's "did you mean" looks this far.
+
+
+def _envelope() -> type:
+    """Return a message type that reads any other one level deep, so that we need no copy of the protocol."""
+    field = descriptor_pb2.FieldDescriptorProto
+    file = descriptor_pb2.FileDescriptorProto(name="envelope.proto", syntax="proto3")
+    message = file.message_type.add(name="Envelope")
+    for number in _NUMBERS:
+        message.field.add(name=f"f{number}", number=number, type=field.TYPE_BYTES, label=field.LABEL_REPEATED)
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    made: type = message_factory.GetMessageClass(pool.FindMessageTypeByName("Envelope"))
+    return made
+
+
+_Envelope = _envelope()
+
+
+def fields(message: bytes, number: int) -> list[bytes]:
+    """Return the values of one field that holds messages or text."""
+    parsed = _Envelope()
+    parsed.ParseFromString(message)
+    return list(getattr(parsed, f"f{number}"))
+
+
+class Schema:
+    """A response whose fields `maps` go from a type's name to its schema. All its other fields are kept whole."""
+
+    def __init__(self, response: bytes, maps: Collection[int]) -> None:
+        rest = _Envelope()
+        rest.ParseFromString(response)
+        self._entries: dict[str, bytes] = {}
+        for name in (f"f{number}" for number in maps):
+            for entry in getattr(rest, name):
+                key = fields(entry, 1)[0].decode()
+                self._entries[key] = self._entries.get(key, b"") + _Envelope(**{name: [entry]}).SerializeToString()
+            rest.ClearField(name)
+        self._rest: bytes = rest.SerializeToString()
+        self._names = list(self._entries)
+
+    def wanted_by(self, program: Survey) -> set[str]:
+        """Return the types that it names, and those that Terraform might suggest for a misspelt one."""
+        near = (
+            process.extract(name, self._names, scorer=Levenshtein.distance, score_cutoff=_HINT_DISTANCE, limit=None)
+            for name in program.types
+        )
+        return (self._entries.keys() & program.words) | {match[0] for matches in near for match in matches}
+
+    def only(self, names: Collection[str]) -> bytes:
+        """Return the schema with only these types. Protocol buffers laid end to end merge."""
+        return self._rest + b"".join(self._entries.get(name, b"") for name in sorted(names))
+
 
 MOST_CONFIGURATIONS = 5
 """A program with more different AWS provider blocks goes to stock, which keeps a worker's memory bounded."""
@@ -66,7 +180,7 @@ class Relay(grpc.GenericRpcHandler):
 
     @contextlib.contextmanager
     def command(self) -> Iterator[None]:
-        """Around one Terraform command. Raises if a provider broke down, since Terraform's result is then void."""
+        """Wrap one Terraform command. Raises if a provider broke down, since Terraform's result is then void."""
         self._forget()
         yield
         self._needed.append(len(self._taken))
@@ -122,7 +236,7 @@ class Relay(grpc.GenericRpcHandler):
         return (routed.provider if routed else self._validator).call(method, request)
 
     def _slot_for(self, request: bytes) -> _Slot:
-        """The process that already has these very settings, else one that this command is not using."""
+        """Return the provider process that has these settings, or else one that the current command is not using."""
         with self._lock:
             slot = next((slot for slot in self._slots if slot.request == request), None)
             if slot is None:

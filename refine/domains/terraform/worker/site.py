@@ -1,18 +1,70 @@
-"""What Terraform finds around it: provider mirrors, CLI settings, fake credentials and the emulator.
+"""What Terraform finds around it: provider mirrors, a module registry, CLI settings, fake credentials and the emulator.
 
 Whatever a program expects of an account is met here if it can be, so that `adapting` has little to edit.
 """
 
+import io
 import json
+import os
 import re
-from collections.abc import Iterable
+import tarfile
+import threading
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal
 
+from werkzeug.serving import make_server
+from werkzeug.wrappers import Request, Response
+
 from refine.domains.terraform.pins import CORE
+from refine.domains.terraform.program import Files, is_configuration
 from refine.domains.terraform.worker.emulator import serve_emulator
 from refine.domains.terraform.worker.jail import FAST_START, Jail
-from refine.domains.terraform.worker.modules import Registry
+
+_PART = r"[\w][\w.+-]*"
+_ROUTE = re.compile(rf"/_modules/({_PART}/{_PART}/{_PART})/(?:versions|({_PART})/(download|archive\.tar\.gz))")
+
+Editor = Callable[[Files], Files]
+"""Takes the configuration files of one folder, and gives those that it changes."""
+
+
+class Registry:
+    """Serves a folder of NAMESPACE/NAME/SYSTEM/VERSION as a registry on loopback, so no `source` needs editing."""
+
+    def __init__(self, folder: Path) -> None:
+        self.editor: Editor | None = None
+        application = Request.application(lambda request: answer_module_request(request, folder, self.editor))
+        server = make_server("127.0.0.1", 0, application, threaded=True)
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 3600}, daemon=True).start()
+        self.url = f"http://127.0.0.1:{server.port}/_modules/"
+
+
+def answer_module_request(request: Request, folder: Path, editor: Editor | None = None) -> Response:
+    route = _ROUTE.fullmatch(request.path)
+    if not route or not (module := folder / route[1].lower() / (route[2] or "")).is_dir():
+        return Response(status=404)
+    if not route[2]:
+        versions = [{"version": entry.name} for entry in sorted(module.iterdir()) if entry.is_dir()]
+        return Response(json.dumps({"modules": [{"versions": versions}]}), mimetype="application/json")
+    if route[3] == "download":
+        return Response(status=204, headers={"X-Terraform-Get": "./archive.tar.gz"})
+    return Response(_packed(module, editor))
+
+
+def _packed(module: Path, editor: Editor | None) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as archive:
+        for folder, _, names in sorted(os.walk(module)):
+            paths = [path for name in sorted(names) if (path := Path(folder, name)).is_file() and not path.is_symlink()]
+            configuration = {path.name: path.read_bytes() for path in paths if is_configuration(path.name)}
+            edited = editor(configuration) if editor else {}
+            for path in paths:
+                content = edited.get(path.name) or path.read_bytes()
+                entry = tarfile.TarInfo(path.relative_to(module).as_posix())
+                entry.size, entry.mode = len(content), path.stat().st_mode & 0o777
+                archive.addfile(entry, io.BytesIO(content))
+    return packed.getvalue()
+
 
 Providers = Literal["mirror", "stubs", "overrides"]
 """Where Terraform gets the toolchain's providers. `mirror` installs and checksums them as usual. `stubs` installs
@@ -69,13 +121,13 @@ class Site:
         (folder / "config").write_text("[default]\n")
 
     def add_profiles(self, names: Iterable[str]) -> bool:
-        """Whether any of them was new."""
+        """Add AWS profiles, and say whether any of them was new."""
         before = self._profiles
         self.set_profiles([*before, *names])
         return self._profiles != before
 
     def _ask_terraform(self) -> tuple[str, dict[str, Any]]:
-        """The host in its default provider addresses, which OpenTofu has its own of, and what it says of itself."""
+        """Return the tool's default registry host, which differs for OpenTofu, and its `version -json`."""
         self.jail.load({"main.tf": b'provider "aws" {}\n'})
         terraform, environment = str(self.jail.tools / "terraform"), {"CHECKPOINT_DISABLE": "1", **FAST_START}
         tree = self.jail.run([terraform, "providers", "-no-color"], environment)
@@ -84,7 +136,7 @@ class Site:
         return host[1], json.loads(self.jail.run([terraform, "version", "-json"], environment).stdout)
 
     def _further_versions(self) -> dict[str, list[str]]:
-        """A mirror holds each version as a folder, or as a zip file with the version in its name."""
+        """Return the versions in the user's mirror, which holds each as a folder or in the name of a zip file."""
         versions: dict[str, list[str]] = {}
         for path in (self.jail.tools / "further").glob("*/*/*/*"):
             if version := re.search(r"(?:^|_)(\d+\.\d+\.\d+[^_]*)", path.name):

@@ -40,7 +40,7 @@ class Steps:
         return Built(stage="validate", diagnostics=_errors(done)) if done.status else None
 
     def installed(self) -> Iterator[Files]:
-        """The configuration of each module that `init` has downloaded, by absolute path."""
+        """Yield the configuration of each module that `init` has downloaded, by absolute path."""
         downloads = self.site.jail.scratch / "data" / "modules"
         manifest = downloads / "modules.json"
         for module in json.loads(manifest.read_bytes())["Modules"] if manifest.exists() else ():
@@ -74,7 +74,7 @@ class Steps:
 
 
 def _errors(done: Finished) -> tuple[Diagnostic, ...]:
-    """In the order of the program's text. A failure with no diagnostic is a crash."""
+    """Return the errors in the order of the program's text. A failure with no diagnostic is a crash."""
     found = {_diagnostic(entry) for entry in _entries(done.stdout) if entry["severity"] == "error"}
     if not found:  # A few errors come before Terraform has looked at `-json`.
         plain = (part.strip().partition("\n") for part in re.split(r"(?m)^Error: ", done.stderr)[1:])
@@ -85,7 +85,7 @@ def _errors(done: Finished) -> tuple[Diagnostic, ...]:
 
 
 def _entries(stdout: str) -> Iterator[dict[str, Any]]:
-    """`validate` prints one document, and the others one a line, perhaps with plain text between."""
+    """Yield a command's JSON. `validate` prints one document, and the others one a line, perhaps among plain text."""
     decoder = json.JSONDecoder()
     for start in re.finditer(r"(?m)^\{", stdout):
         try:
@@ -110,6 +110,6 @@ def _diagnostic(entry: dict[str, Any]) -> Diagnostic:
 
 
 def _tidy(text: str) -> str:
-    """Without what differs by chance or by engine, and of bounded length."""
+    """Return a message without what differs by chance or by engine, and of bounded length."""
     text = _BY_CHANCE.sub("", text).strip()
     return text if len(text) <= _TEXT_LIMIT else f"{text[:_TEXT_LIMIT]} [{len(text) - _TEXT_LIMIT} more characters]"

@@ -25,7 +25,7 @@ class _Jailed(Terraform):
         return self._site.jail.wrap(command, self._site.environment(self._providers))
 
     def read_state_file(self, file_path: str | None = None) -> None:
-        """Only Terraform reads a state."""
+        """Do nothing, since only Terraform reads a state."""
 
     def run(self, arguments: Sequence[str]) -> Finished:
         self.working_dir = self._site.jail.folder

@@ -28,7 +28,7 @@ class Warm:
         return Relay(self._site)
 
     def build(self, program: Adapted) -> Built | None:
-        """None where it can't be sure to match stock."""
+        """Validate and plan. Return None where it can't be sure to match stock."""
         facts = survey(program.files)
         self._steps.load(program)
         if not self._can_judge(facts):
@@ -41,11 +41,11 @@ class Warm:
         return built and built.model_copy(update={"engine": "warm"})
 
     def _can_judge(self, facts: Survey) -> bool:
-        """The running providers stand in `work`, and would look there for a file of settings."""
+        """Say whether warm can match stock. The running providers would look for a file of settings in `work`."""
         return not facts.hides_names and not (facts.reads_settings and self._site.jail.folder != self._site.jail.work)
 
     def _without_init(self, program: Adapted, facts: Survey) -> Built | None:
-        """`init` passed on the same requirements before. None if it may have something to say all the same."""
+        """Skip `init`, which passed on these requirements before. Return None if it may still have something to say."""
         built = self._judge(program, facts)
         if built and built.stage == "validate":
             about_providers = any("provider" in error.summary.lower() for error in built.diagnostics)
@@ -71,7 +71,7 @@ class Warm:
         return None if self._relay.is_overrun else built
 
     def _with_stubs(self, arguments: Sequence[str]) -> Finished:
-        """Terraform ignores version pins for a provider that is already running, so `init` must not see ours."""
+        """Run with stub providers. Terraform ignores the pins of a running provider, so `init` must not see ours."""
         return self._run(arguments, self._site.environment("stubs"))
 
     def _through_relay(self, arguments: Sequence[str]) -> Finished:
