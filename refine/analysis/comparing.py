@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +36,7 @@ def compare_study(run_set: RunSet) -> Comparison:
     )
 
 
+_RESAMPLES = 1000
 _KS = (1, 2, 3, 5, 10, 20, 50, 100)
 
 Counts = Mapping[str, tuple[int, int]]
@@ -48,7 +48,7 @@ def _arm_result(run_set: RunSet, arm: LoadedArm) -> ArmResult:
     summary = summarize_arm(
         arm.settings, arm.slim_records, arm.run.stages, arm.run.tasks.values(), domain.optional_stage
     )
-    scored = [record for slim_records in arm.scored.values() for record in slim_records]
+    scored = [record for _, record in arm.attempts]
     counts = _counts(arm)
     rejected = sum(summary.stages.get(stage, 0) for stage in domain.hidden_stages)
     accepted = sum(domain.satisfied_key(record.outcome, record.stage) for record in scored)
@@ -86,7 +86,7 @@ def _pass_at(counts: Counts) -> dict[int, Rate]:
 
 
 def _all_right(counts: Counts) -> AllRight | None:
-    """A task with fewer samples would find it easier, so it is left out."""
+    """Returns the share of tasks that always pass. A task with fewer samples would find it easier, so is left out."""
     most = max((samples for _, samples in counts.values()), default=0)
     if most < 2:
         return None
@@ -102,7 +102,7 @@ def _rate(counts: Counts, tasks: Iterable[str], k: int = 1) -> Rate:
 
 
 def _groups(run_set: RunSet, arm: LoadedArm) -> dict[str, dict[str, list[str]]]:
-    """A task counts under each of its services and tags."""
+    """Groups the arm's tasks by difficulty, service and tag. A task counts under each of its services and tags."""
     kinds: dict[str, dict[str, list[str]]] = {}
     for name in arm.scored:
         task = run_set.tasks[name]
@@ -118,7 +118,7 @@ def _groups(run_set: RunSet, arm: LoadedArm) -> dict[str, dict[str, list[str]]]:
 
 
 def _convergence(tasks: Iterable[Sequence[SlimRecord]]) -> Convergence:
-    """An attempt is solved in its first passing round, and only if the answer that it returned passes."""
+    """Counts solved attempts by round. One is solved in its first passing round, if the answer it returned passes."""
     attempts: Counter[int | None] = Counter()
     shares: dict[int | None, float] = {}
     count = rounds = 0
@@ -143,62 +143,37 @@ def _percentiles(seconds: Sequence[float]) -> Percentiles | None:
     return Percentiles(p50=np.percentile(seconds, 50), p90=np.percentile(seconds, 90)) if any(seconds) else None
 
 
-RESAMPLES = 1000
-
-Attempts = Sequence[tuple[str, SlimRecord]]
-"""Each with its task."""
-
-
 def _agreement(run_set: RunSet) -> Iterator[Agreement]:
-    """Over the attempts of all arms together."""
+    """Yields how well each metric agrees with the verdicts, over the attempts of all arms together."""
     decided, reached = [], []
     for arm in run_set.arms:
-        own = [
-            (task, record)
-            for task, slim_records in arm.scored.items()
-            for record in slim_records
-            if record.metrics and record.outcome != "undecided"
-        ]
+        own = [(task, each) for task, each in arm.attempts if each.metrics and each.outcome != "undecided"]
         decided += own
-        reached += [
-            (task, record)
-            for task, record in own
-            if record.outcome == "pass" or record.stage in arm.run.domain.from_key_on
-        ]
+        late = arm.run.domain.from_key_on
+        reached += [(task, each) for task, each in own if each.outcome == "pass" or each.stage in late]
     for name in dict.fromkeys(name for _, record in decided for name in record.metrics if is_score(name)):
         is_binary = all(record.metrics.get(name, 0) in (0, 1) for _, record in decided)
-        yield from _metric_agreement(name, "all", decided, is_binary)
-        yield from _metric_agreement(name, "judged_by_key", reached, is_binary)
-
-
-def _metric_agreement(
-    name: str, among: Literal["all", "judged_by_key"], attempts: Attempts, is_binary: bool
-) -> Iterator[Agreement]:
-    if not (
-        rows := [
-            (task, record.metrics[name], record.outcome == "pass")
-            for task, record in attempts
-            if name in record.metrics
-        ]
-    ):
-        return
-    tasks, scores, passed = map(np.array, zip(*rows, strict=True))
-    area, ci = auc(scores, passed, tasks)
-    hits = float(scores[passed].sum())
-    yield Agreement(
-        metric=name,
-        among=among,
-        n=len(rows),
-        passed=int(passed.sum()),
-        auc=area,
-        ci=ci,
-        precision=hits / scores.sum() if is_binary and scores.any() else None,
-        recall=hits / passed.sum() if is_binary and passed.any() else None,
-    )
+        for among, attempts in (("all", decided), ("judged_by_key", reached)):
+            rows = [(task, r.metrics[name], r.outcome == "pass") for task, r in attempts if name in r.metrics]
+            if not rows:
+                continue
+            tasks, scores, passed = map(np.array, zip(*rows, strict=True))
+            area, ci = auc(scores, passed, tasks)
+            hits = float(scores[passed].sum())
+            yield Agreement(
+                metric=name,
+                among=among,
+                n=len(rows),
+                passed=int(passed.sum()),
+                auc=area,
+                ci=ci,
+                precision=hits / scores.sum() if is_binary and scores.any() else None,
+                recall=hits / passed.sum() if is_binary and passed.any() else None,
+            )
 
 
 def auc(scores: NDArray, passed: NDArray, tasks: NDArray) -> tuple[float | None, tuple[float, float] | None]:
-    """Ties count half. The interval is a seeded bootstrap's, which draws whole tasks."""
+    """Returns the AUC, in which ties count half, and its interval from a seeded bootstrap that draws whole tasks."""
     from scipy.stats import mannwhitneyu
 
     if passed.all() or not passed.any():
@@ -208,11 +183,11 @@ def auc(scores: NDArray, passed: NDArray, tasks: NDArray) -> tuple[float | None,
     )
     (levels, level), (names, task) = np.unique(scores, return_inverse=True), np.unique(tasks, return_inverse=True)
     random, drawn = np.random.default_rng(0), []
-    for _ in range(RESAMPLES):
+    for _ in range(_RESAMPLES):
         weights = np.bincount(random.integers(len(names), size=len(names)), minlength=len(names))[task]
         good, bad = (np.bincount(level, weights * side, len(levels)) for side in (passed, ~passed))
         if good.any() and bad.any():
             drawn.append(good @ (bad.cumsum() - bad / 2) / good.sum() / bad.sum())
     low, high = np.percentile(drawn, [2.5, 97.5])
     # With few tasks on one side, every draw may agree, and that proves nothing.
-    return area, (float(low), float(high)) if len(drawn) > 0.95 * RESAMPLES and low < high else None
+    return area, (float(low), float(high)) if len(drawn) > 0.95 * _RESAMPLES and low < high else None

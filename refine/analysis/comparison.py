@@ -13,7 +13,7 @@ from refine.records.manifest import Arm, Origin
 from refine.records.optimization import Candidate
 
 Interval = tuple[float, float]
-"""At 95%."""
+"""The low and high ends of a 95% interval."""
 
 
 class Rate(Value):
@@ -36,7 +36,7 @@ class Percentiles(Value):
 
 
 class Convergence(Value):
-    """Of an arm that answers in rounds. The counts are of attempts, and add up to the arm's `n`."""
+    """The progress of an arm that answers in rounds. The counts are of attempts, and add up to the arm's `n`."""
 
     solved_by_round: tuple[float, ...]
     """The pass rate, had every attempt been stopped after one answer, two, and so on."""
@@ -51,15 +51,15 @@ class ArmResult(ArmSummary):
     """Its index in the comparison's `runs`."""
     settings: Arm
     shared: Rate | None
-    """On the tasks that all arms share. None if those are all of its tasks, or there are none."""
+    """The rate on the tasks that all arms share. It is None if those are all of its tasks, or there are none."""
     pass_at: dict[int, Rate]
-    """By k, over the tasks that have at least k samples."""
+    """The pass@k for each k, over the tasks that have at least k samples."""
     pass_at_without_last: dict[int, Rate] = {}
-    """The same, for an arm that has `without_last`."""
+    """The pass@k without the last stage, for an arm that has `without_last`."""
     all_right: AllRight | None = None
-    """For an arm with several samples of a task."""
+    """It is None unless the arm has several samples of a task."""
     groups: dict[str, dict[str, Rate]]
-    """Under `difficulty`, `service` and `tag`, where the suite has them."""
+    """The pass rates by `difficulty`, `service` and `tag`, where the suite has them."""
     judged_by_key: int
     """Attempts that got as far as the answer key, and were decided by it: for Terraform, the programs that plan."""
     rejected_by_key: int
@@ -67,15 +67,15 @@ class ArmResult(ArmSummary):
     cost_per_solved: float | None
     """US dollars for each passing attempt."""
     model_seconds: Percentiles | None
-    """Of an attempt, waiting for replies."""
+    """The time that an attempt waited for replies."""
     attempt_seconds: Percentiles | None
-    """Of an attempt, with verdicts, retries and queueing."""
+    """The whole time of an attempt, with verdicts, retries and queueing."""
     optimization: dict[str, tuple[Candidate, ...]]
     """The candidates of each fit, for an optimized arm."""
 
 
 class Difference(Value):
-    """Of a metric, `a` minus `b`."""
+    """The difference in a metric's mean, `a` minus `b`."""
 
     tasks: int
     difference: float
@@ -85,7 +85,7 @@ class Difference(Value):
 
 
 class PairResult(Value):
-    """On the tasks that both arms scored, with as many samples of each task from either."""
+    """Two arms compared on the tasks that both scored, with as many samples of each task from either."""
 
     a: str
     b: str
@@ -96,7 +96,7 @@ class PairResult(Value):
     p: float
     p_holm: float
     difference: float | None
-    """In pass rate, `a` minus `b`. None if they share no task."""
+    """The pass rate of `a` minus that of `b`. It is None if they share no task."""
     ci: Interval | None
     detectable: float | None
     """The smallest true difference that this many tasks would show four times in five. None if they are too few."""
@@ -116,7 +116,7 @@ class Agreement(Value):
     """The chance that a passing attempt outscores a failing one. None unless there are both."""
     ci: Interval | None
     precision: float | None
-    """With `recall`, only for a metric that says just 0 or 1."""
+    """This and `recall` are given only for a metric whose scores are all 0 or 1."""
     recall: float | None
 
 
@@ -135,7 +135,7 @@ class Headline(Value):
 
 
 class RunInfo(Value):
-    """Of a folder that holds only records, little is known."""
+    """What is known of a run. Most fields are empty for a folder that holds only records."""
 
     name: str
     folder: Path
@@ -162,10 +162,10 @@ class Comparison(Value):
     agreement: tuple[Agreement, ...]
     runs: tuple[RunInfo, ...]
     methods: str
-    """A paragraph for a paper."""
+    """A methods paragraph for a paper."""
 
     def curves(self) -> dict[str, list[tuple[ArmResult, dict[int, Mean]]]]:
-        """By metric, the means by round of each arm that drafts. All are as long as the longest."""
+        """Returns, by metric, the means by round of each arm that drafts. Every curve is as long as the longest."""
         found: dict[str, list[tuple[ArmResult, dict[int, Mean]]]] = {}
         for arm, own in zip(self.arms, carried([arm.metrics for arm in self.arms]), strict=True):
             for name, points in own.items():

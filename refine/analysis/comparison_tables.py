@@ -16,14 +16,14 @@ from refine.core.formatting import UNEVEN, UNMARKED, points
 @dataclass(frozen=True)
 class Number:
     text: str
-    """Rounded, with its unit."""
+    """The number rounded, with its unit."""
     value: float | None
-    """Unrounded, for a spreadsheet. A rate is a fraction. None is unknown."""
+    """The unrounded number, for a spreadsheet. A rate is a fraction, and None means unknown."""
 
 
 @dataclass(frozen=True)
 class Range:
-    """An interval. A spreadsheet gets two columns."""
+    """A cell that holds an interval. A spreadsheet gets two columns for it."""
 
     text: str
     value: tuple[float, float] | None
@@ -37,7 +37,7 @@ Rows = tuple[tuple[Cell, ...], ...]
 @dataclass(frozen=True)
 class ResultTable:
     name: str
-    """Of its files."""
+    """The name of its exported files, without a suffix."""
     title: str
     columns: tuple[str, ...]
     rows: Rows
@@ -193,11 +193,11 @@ def _groups(comparison: Comparison, kind: str) -> ResultTable:
 
 
 def _pairs(comparison: Comparison) -> ResultTable:
-    name = _labels(comparison)
+    label = {arm.name: arm.label for arm in comparison.arms}
     rows: Rows = tuple(
         (
-            name[pair.a],
-            name[pair.b],
+            label[pair.a],
+            label[pair.b],
             *map(_number, (pair.tasks, pair.only_a, pair.only_b)),
             Number(points(pair.difference), pair.difference),
             _span(pair.ci, "+.1f", 100),
@@ -217,9 +217,9 @@ def _pairs(comparison: Comparison) -> ResultTable:
 
 
 def _flow(comparison: Comparison) -> ResultTable:
-    name = _labels(comparison)
+    label = {arm.name: arm.label for arm in comparison.arms}
     rows: Rows = tuple(
-        (name[pair.a], name[pair.b], start, end, Number(f"{tasks:,.1f}".removesuffix(".0"), tasks))
+        (label[pair.a], label[pair.b], start, end, Number(f"{tasks:,.1f}".removesuffix(".0"), tasks))
         for pair in comparison.pairs
         for start, moved in pair.flow.items()
         for end, tasks in sorted(moved.items(), key=lambda item: -item[1])
@@ -237,14 +237,8 @@ def _convergence(comparison: Comparison) -> ResultTable:
         by_round = (_rate(solved[min(index, len(solved) - 1)]) for index in rounds)
         fates = (_share(count, failed) for count in (each.first_retry, each.later, each.never))
         rows.append((arm.label, *by_round, _number(failed), *fates))
-    columns = (
-        "arm",
-        *(f"by round {index + 1}" for index in rounds),
-        "first answers failed",
-        "fixed at once",
-        "later",
-        "never",
-    )
+    headings = (f"by round {index + 1}" for index in rounds)
+    columns = ("arm", *headings, "first answers failed", "fixed at once", "later", "never")
     note = (
         "An arm that stops sooner keeps its last rate. The last three are shares of the first answers that failed. "
         "At once: by the first retry."
@@ -305,12 +299,12 @@ def _marks(comparison: Comparison) -> ResultTable:
 
 
 def _differences(comparison: Comparison) -> ResultTable:
-    name = _labels(comparison)
+    label = {arm.name: arm.label for arm in comparison.arms}
     rows = [
         (
             metric,
-            name[pair.a],
-            name[pair.b],
+            label[pair.a],
+            label[pair.b],
             _number(found.tasks),
             _number(found.difference, "+.3f"),
             _span(found.ci, "+.3f"),
@@ -402,7 +396,3 @@ def _span(ci: Interval | None, form: str, scale: float = 1) -> Range:
 
 def _p(value: float) -> Number:
     return Number(formatting.p_value(value), value)
-
-
-def _labels(comparison: Comparison) -> dict[str, str]:
-    return {arm.name: arm.label for arm in comparison.arms}

@@ -32,12 +32,12 @@ def _series(index: int) -> dict:
 
 
 def colours(comparison: Comparison) -> dict[str, str]:
-    """By where an attempt can end."""
+    """Returns a colour for each stage or outcome at which an attempt can end."""
     return {"pass": BLUE, **dict(zip(reversed(comparison.stages), cycle(_STAGES))), "undecided": "#d4d7db"}
 
 
 def _plain(text: str) -> str:
-    """Between two dollar signs matplotlib would read mathematics."""
+    """Wraps the text for a label. Dollar signs are escaped, or matplotlib would read mathematics between them."""
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
     return textwrap.fill(printable, 34, max_lines=3, placeholder="…").replace("$", r"\$")
 
@@ -94,7 +94,7 @@ _GAP = 0.06
 
 
 def significance(comparison: Comparison) -> Figure | None:
-    """None for more arms than a page can hold."""
+    """Draws the matrix of differences between arms, unless there are more arms than a page can hold."""
     names = [arm.name for arm in comparison.arms]
     if len(names) > _MOST_ARMS or not any(pair.tasks for pair in comparison.pairs):
         return None
@@ -117,12 +117,12 @@ def significance(comparison: Comparison) -> Figure | None:
 
 
 def widest(comparison: Comparison) -> PairResult | None:
-    """The pair whose pass rates differ most."""
+    """Returns the pair whose pass rates differ most."""
     return max((p for p in comparison.pairs if p.tasks), key=lambda p: abs(p.difference or 0), default=None)
 
 
 def flow(comparison: Comparison) -> Figure | None:
-    """Of the widest pair, from its weaker arm to its stronger."""
+    """Draws where tasks moved from the weaker to the stronger arm of the pair whose pass rates differ most."""
     if not (pair := widest(comparison)):
         return None
     colour, names = colours(comparison), [pair.a, pair.b]
@@ -179,7 +179,7 @@ def convergence(comparison: Comparison) -> Figure | None:
 
 
 def cost(comparison: Comparison) -> Figure | None:
-    """In dollars, unless tokens are known of more arms. An arm whose amount is unknown is left out."""
+    """Draws pass rate against dollars, or tokens if those are known of more arms. Unknown amounts are left out."""
     arms = [arm for arm in comparison.arms if arm.n]
     dollars = [(arm, arm.usage.cost) for arm in arms if arm.usage.cost is not None]
     tokens = [(arm, float(arm.usage.tokens)) for arm in arms if arm.usage.tokens is not None]
@@ -273,7 +273,7 @@ FIGURE_FILES = tuple(f"{draw.__name__}.{kind}" for draw in _DRAWN for kind in ("
 
 
 def as_svg(figure: Figure) -> str:
-    """Its random ids are numbered: the only other way to the same bytes is a global setting."""
+    """Returns the figure as SVG with its random ids numbered, so that the bytes repeat without a global setting."""
     text = io.StringIO()
     figure.savefig(text, format="svg", metadata={"Date": None})
     ids: dict[str, str] = {}

@@ -11,7 +11,7 @@ from refine.records.manifest import Arm
 
 
 def headline(arms: Sequence[ArmResult], pairs: Sequence[PairResult], shared: int, *, alike: bool) -> Headline:
-    """`alike` says that one answer key and one set of tools judged all the arms."""
+    """Says which arm won. `alike` is whether one answer key and one set of tools judged all the arms."""
     rates = {arm.name: arm.shared.rate if arm.shared else arm.rate for arm in arms if arm.rate is not None}
     if not rates:
         return _undecided("Nothing was scored", "Every attempt ended in an error.")
@@ -68,7 +68,7 @@ def _contrast(first: Arm, second: Arm) -> str:
 
 
 def _changed_with_strategy(winner: Arm, arms: Sequence[Arm]) -> list[str]:
-    """The settings that may explain a win over a strategy which never ran with the winner's own."""
+    """Returns the settings that may explain a win over a strategy which never ran with the winner's settings."""
 
     def strategy(arm: Arm) -> str:
         return arm.name.partition(" [")[0] if arm.strategy == RECORDED else arm.strategy
@@ -82,7 +82,7 @@ def _undecided(title: str, detail: str) -> Headline:
 
 
 def _from(arm: str, pair: PairResult) -> list[tuple[str, PairResult]]:
-    """The other arm of a pair that holds `arm`, with the difference and its interval in `arm`'s favour."""
+    """Returns the other arm of a pair that holds `arm`, with the difference and its interval in `arm`'s favour."""
     if pair.b == arm and pair.difference is not None and pair.ci:
         return [(pair.a, pair.model_copy(update={"difference": -pair.difference, "ci": (-pair.ci[1], -pair.ci[0])}))]
     return [(pair.b, pair)] if pair.a == arm else []

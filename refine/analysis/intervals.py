@@ -13,14 +13,14 @@ def wilson(rate: float, n: float) -> tuple[float, float]:
 
 
 def pass_rate(tasks: Sequence[tuple[int, int]]) -> tuple[float, tuple[float, float]]:
-    """The mean of the tasks' own rates and its interval, from each task's (passes, samples)."""
+    """Returns the mean of the tasks' own rates and its interval, from each task's (passes, samples)."""
     rates = [passes / samples for passes, samples in tasks]
     rate = fmean(rates)
     return rate, wilson(rate, _effective_size(rates, sum(samples for _, samples in tasks)))
 
 
 def _effective_size(rates: Sequence[float], attempts: int) -> float:
-    """How many independent attempts would give a mean this steady: between one a task and all of them."""
+    """Returns how many independent attempts would give a mean this steady: between one a task and all of them."""
     tasks, rate = len(rates), fmean(rates)
     if tasks == 1 or rate in (0, 1):
         return tasks  # Nothing shows how alike a task's samples are, so assume the worst.
@@ -30,14 +30,14 @@ def _effective_size(rates: Sequence[float], attempts: int) -> float:
 
 
 def effective_samples(*arms: Sequence[tuple[int, int]]) -> float:
-    """How many independent samples a task's are worth, in the arm where they are most alike. Copies are worth one."""
+    """Returns how many independent samples a task's are worth in the arm where they are most alike (1 for copies)."""
     mixed = (tasks for tasks in arms if 0 < sum(passes for passes, _ in tasks) < sum(samples for _, samples in tasks))
     worth = (_effective_size([p / n for p, n in tasks], sum(n for _, n in tasks)) / len(tasks) for tasks in mixed)
     return min(worth, default=1)
 
 
 def pass_at(k: int, tasks: Sequence[tuple[int, int]]) -> tuple[float, tuple[float, float]]:
-    """The unbiased estimate of Chen et al. (2021), from each task's (passes, samples). Each has at least k samples."""
+    """Returns the unbiased pass@k of Chen et al. (2021), from each task's (passes, samples), with samples >= k."""
     if k == 1:
         return pass_rate(tasks)
     chances = [1 - comb(samples - passes, k) / comb(samples, k) for passes, samples in tasks]
@@ -46,7 +46,7 @@ def pass_at(k: int, tasks: Sequence[tuple[int, int]]) -> tuple[float, tuple[floa
 
 
 def mean_interval(values: Sequence[float]) -> tuple[float, float] | None:
-    """Student's. None unless the values differ: an interval of width 0 would claim certainty."""
+    """Returns Student's t interval, or None if the values are all equal, since a width of 0 would claim certainty."""
     from statsmodels.stats.weightstats import DescrStatsW
 
     if not values or max(values) - min(values) < 1e-12:

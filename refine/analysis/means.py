@@ -1,4 +1,4 @@
-"""An arm's further metrics. A name is a score, a score after so many answers (`structure@2`), or a mark on a score."""
+"""The means of an arm's metrics, whose names are of a score, a score after k answers (`structure@2`) or a mark."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,19 +15,19 @@ _OF_A_ROUND = re.compile(r"([^.]+)@([0-9]{1,9})")
 
 
 class Mean(Value):
-    """Of a metric: the mean over tasks of each task's own mean."""
+    """A metric's mean over tasks of each task's own mean."""
 
     tasks: int
     mean: float
     ci: tuple[float, float] | None
-    """At 95%. None unless its tasks differ."""
+    """The 95% interval. It is None unless the tasks differ."""
 
 
 class Mark(Value):
-    """Such as `structure.exact`, which says how a score was made. It is counted, and never tested."""
+    """A flag that says how a score was made, such as `structure.exact`. It is counted, and never tested."""
 
     n: int
-    """Attempts that have it."""
+    """The number of attempts that have it."""
     true: int
 
 
@@ -36,12 +36,12 @@ def is_mark(name: str) -> bool:
 
 
 def is_score(name: str) -> bool:
-    """Of the final answer. Only these are tested."""
+    """Says whether the name is that of a score of the final answer. Only those are tested."""
     return not is_mark(name) and "@" not in name
 
 
 def by_round(values: Mapping[str, T]) -> dict[str, dict[int, T]]:
-    """By metric, then by the number of answers."""
+    """Groups the values that are named `metric@k` by metric, and then by k, the number of answers."""
     found: dict[str, dict[int, T]] = {}
     for name, value in values.items():
         if parts := _OF_A_ROUND.fullmatch(name):
@@ -50,7 +50,7 @@ def by_round(values: Mapping[str, T]) -> dict[str, dict[int, T]]:
 
 
 def carried(curves: Sequence[Mapping[str, T]]) -> list[dict[str, dict[int, T]]]:
-    """Each one's values by round, kept at the last for as long as any other goes on."""
+    """Groups each mapping's values by round. Its last value is carried forward for as long as any other goes on."""
     own = [by_round(values) for values in curves]
     rounds: dict[str, set[int]] = {}
     for each in own:
@@ -68,7 +68,7 @@ def _filled(points: Mapping[int, T], rounds: Iterable[int]) -> dict[int, T]:
 
 
 def task_means(attempts: Sequence[tuple[str, SlimRecord]]) -> dict[str, dict[str, float]]:
-    """By metric, then by task. Without the carrying, later rounds would average only the attempts that went on."""
+    """Returns the means by metric and task. Last values are carried forward, so late rounds count every attempt."""
     attempts = [(task, record) for task, record in attempts if record.metrics]
     values: dict[str, dict[str, list[float]]] = {}
     for (task, record), curves in zip(attempts, carried([record.metrics for _, record in attempts]), strict=True):

@@ -24,7 +24,7 @@ _OF_A_PLAN = ("ignore_pins", "modules", "providers", "time_limit", "memory_limit
 
 
 class _RunContext:
-    """Nothing is loaded or started until it is asked for. Any thread may ask."""
+    """Finds a finished run's tasks and verifier again, when a metric that plans first asks. It is thread-safe."""
 
     def __init__(self, run: LoadedRun, given: Suite | None = None) -> None:
         self._run, self._given = run, given
@@ -35,7 +35,7 @@ class _RunContext:
         return Recalled.of(self._run.tasks[name]) if name in self._run.tasks else Recalled(id=name, prompt="")
 
     def task(self, name: str) -> Task:
-        """With its files, if the suite still has the very task."""
+        """Returns the task with its files if the suite still has it unchanged, and otherwise as the run recorded it."""
         with self._lock:
             task, entry = self._tasks.get(name), self._run.tasks.get(name)
         return task if task and entry and task.digest() == entry.hash else self.recalled(name)
@@ -71,7 +71,7 @@ class _RunContext:
 
 
 def measured(run_set: RunSet, specs: Sequence[str], limits: Limits, suite: Suite | None = None) -> RunSet:
-    """The run set with these metrics in its briefs, and their pins in its runs. `limits` are for this call alone.
+    """Returns the run set with these metrics' scores and pins added. `limits` apply to this call alone.
 
     Stored scores are kept only under the same pin. A fault that would recur, or a limit, is raised.
     """

@@ -1,4 +1,4 @@
-"""A run set whose arms are named for all that differs among them. A stored name knows only its own run, as it began."""
+"""Names each arm of some runs by all that differs among them. A stored name reflects only the start of its own run."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ from refine.records.differences import differing, mark
 
 
 def named_study(paths: Sequence[Path], only: Sequence[str] = ()) -> RunSet:
-    """`only` chooses and orders arms, by the names that are shown or by those in the records."""
+    """Loads the runs and renames their arms. `only` chooses and orders arms, by shown names or recorded ones."""
     run_set = load_study(paths)
     names = _names(run_set.arms)
     if only:

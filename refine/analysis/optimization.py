@@ -34,12 +34,12 @@ class Result(Value):
     """`a` is the optimized program, and `b` the seed."""
     detectable_gain: float | None
     diff: str
-    """Of the instructions and demonstrations, in the unified format. Empty if they are the seed's."""
+    """The unified diff of the instructions and demonstrations. It is empty if they are the seed's."""
     folds: int | None = None
     """With folds, `optimized` is their programs, and `diff` is of the one that was fitted again on all tasks."""
 
     def estimate(self) -> Estimate | None:
-        """For the saved program. None until the test is complete, and if a saved seed had been trained on its tasks."""
+        """Returns the saved program's estimate, or None if the test is incomplete or the seed trained on its tasks."""
         before, after = self.seed, self.optimized
         if self.conclusion == "incomplete" or after.trained_on:
             return None
@@ -75,7 +75,7 @@ def result(
 
 
 def render(result: Result) -> RenderableType:
-    """The conclusion comes last, so that a long diff cannot push it off the screen."""
+    """Renders the result with the conclusion last, so that a long diff cannot push it off the screen."""
     colours = {"+": "green", "-": "red", "@": "dim"}
     lines = (line.expandtabs(4) for line in result.diff.splitlines())
     diff = [Text(line, style=colours.get(line[:1], "")) for line in lines]

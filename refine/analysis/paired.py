@@ -45,14 +45,14 @@ def paired(records: Iterable[Record], a: str, b: str) -> Pair:
 
 
 def mcnemar(only_a: int, only_b: int) -> float:
-    """Exact and two-sided."""
+    """Returns the p-value of McNemar's exact two-sided test."""
     from statsmodels.stats import contingency_tables
 
     return float(contingency_tables.mcnemar([[0, only_a], [only_b, 0]], exact=True).pvalue)
 
 
 def exact_p(gains: Sequence[float]) -> float:
-    """How often swapping the arms on any tasks would give a total gain this large. Each gain is one task's, in rate.
+    """Returns how often swapping the arms on any tasks gives so large a total of `gains`, each one task's in rate.
 
     With one sample a task, this is McNemar's exact test.
     """
@@ -78,7 +78,7 @@ def exact_p(gains: Sequence[float]) -> float:
 
 
 def _grid(gains: Sequence[float]) -> int:
-    """Steps that divide the gains, so that equal totals stay equal. Of many sizes of sample, the rarest are rounded."""
+    """Returns a number of steps that divides the gains, so equal totals stay equal. Rare sample sizes are rounded."""
     finest = max(_GRID, int(_STEPS / (1 + sum(map(abs, gains)))))
     denominators: Counter[int] = Counter()
     for gain, count in Counter(gains).items():
@@ -91,7 +91,7 @@ def _grid(gains: Sequence[float]) -> int:
 
 
 def gain_interval(gains: Sequence[float], samples: float) -> tuple[float, float]:
-    """Bonett and Price's adjustment: one more task that gains one of its effective `samples`, and one that loses it."""
+    """Returns Bonett and Price's interval, which adds a task that gains one effective sample and one that loses it."""
     interval = mean_interval([*gains, 1 / samples, -1 / samples])
     assert interval is not None
     return max(interval[0], -1.0), min(interval[1], 1.0)

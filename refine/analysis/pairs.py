@@ -20,14 +20,11 @@ TaskMeans = Mapping[str, Mapping[str, float]]
 
 
 def pair_results(run_set: RunSet) -> list[PairResult]:
-    """Holm's correction is over all pairs that share a task: once for the pass rate, and once for each metric."""
+    """Compares all pairs. Holm's correction is over those that share a task, apart for pass rate and each metric."""
     seen = (record.end for arm in run_set.arms for record in arm.slim_records)
     outcomes = list(dict.fromkeys(["pass", *run_set.stages, "undecided", *seen]))
     grids = {arm.name: _grid(arm, list(run_set.tasks), outcomes) for arm in run_set.arms}
-    means = {
-        arm.name: task_means([(task, record) for task, slim_records in arm.scored.items() for record in slim_records])
-        for arm in run_set.arms
-    }
+    means = {arm.name: task_means(arm.attempts) for arm in run_set.arms}
     names = list(combinations(grids, 2))
     pairs = [_pair(a, b, grids[a], grids[b], outcomes) for a, b in names]
     corrected = holm({index: pair.p for index, pair in enumerate(pairs) if pair.tasks})
@@ -49,7 +46,7 @@ def holm(family: Mapping[int, float]) -> dict[int, float]:
 
 
 def _grid(arm: LoadedArm, tasks: Sequence[str], outcomes: Sequence[str]) -> NDArray:
-    """Where each attempt ended: a row for each task of the run set, and its scored samples from the left."""
+    """Returns where each attempt ended, with a row for each task and its scored samples from the left."""
     grid = np.full((len(tasks), max(map(len, arm.scored.values()), default=0)), _MISSING, np.int16)
     numbers = {end: number for number, end in enumerate(outcomes)}
     for row, task in enumerate(tasks):
@@ -101,7 +98,7 @@ def _differences(a: TaskMeans, b: TaskMeans) -> dict[str, Difference]:
 
 
 def mean_p(gains: Sequence[float]) -> float:
-    """The paired t-test's, but never below what any exact test could give for so many tasks that differ."""
+    """Returns the paired t-test's p, but no less than an exact test could give for so many tasks that differ."""
     from statsmodels.stats.weightstats import DescrStatsW
 
     least = mcnemar(sum(abs(gain) > 1e-12 for gain in gains), 0)

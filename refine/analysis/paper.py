@@ -9,21 +9,20 @@ import io
 import json
 import os
 import re
-from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from refine.analysis.comparison import Comparison
-from refine.analysis.comparison_tables import Cell, Number, Range, ResultTable, all_tables, text_of
+from refine.analysis.comparison_tables import Cell, Number, Range, ResultTable, all_tables
 from refine.analysis.figures import FIGURE_FILES, figure_files
 from refine.core.console import notice
 from refine.core.durable import replace_bytes
 from refine.core.errors import InputError
 
 _HASHES = ".refine-export.json"
-"""By file name, the hashes of what was written there."""
+"""The file that lists, by file name, the hashes of what an export wrote."""
 _SEAL = re.compile(rb"<!-- refine (\w+) -->\n")
 _UNSEALED_REPORT = re.compile(
     rb'\s*<!doctype html>\n.*\n<main>\n<p class="note">refine \xc2\xb7 .*</html>\s*', re.DOTALL
@@ -50,16 +49,16 @@ def write_report(page: str, file: Path) -> None:
 
 
 def write_exports(comparison: Comparison, folder: Path) -> None:
-    """The folder may be a paper's own: nothing in it is deleted, and ours goes beside a file that is the user's."""
+    """Writes the exports. The folder may be a paper's own, so a user's file is kept and ours is written beside it."""
     folder.mkdir(parents=True, exist_ok=True)
     files, known = _files(comparison), _written_before(folder)
     places = {name: _place(folder / name, content, known) for name, content in files.items()}
     hashes = {places[name].name: [_hash(content)] for name, content in files.items()}
     # Both hashes stand while the files change, so that a crash leaves each of them known as ours.
-    _note(folder, known | {name: [*known.get(name, []), *new] for name, new in hashes.items()})
+    _save_hashes(folder, known | {name: [*known.get(name, []), *new] for name, new in hashes.items()})
     for name, content in files.items():
         replace_bytes(places[name].resolve(), content)
-    _note(folder, known | hashes)
+    _save_hashes(folder, known | hashes)
     for name, place in places.items():
         if place.name != name:
             notice(f"{folder / name} is not as refine wrote it, so it is kept. This comparison's is {place.name}.")
@@ -85,7 +84,7 @@ def _files(comparison: Comparison) -> dict[str, bytes]:
 
 
 def _written_before(folder: Path) -> dict[str, list[str]]:
-    """In a folder with no list of hashes, ours are the files that its `comparison.json` gives again."""
+    """Returns the hashes of earlier exports. If the folder lists none, they are worked out from `comparison.json`."""
     with suppress(OSError, ValidationError):
         return TypeAdapter(dict[str, list[str]]).validate_json((folder / _HASHES).read_bytes())
     with suppress(OSError, ValidationError):
@@ -98,16 +97,13 @@ def _written_before(folder: Path) -> dict[str, list[str]]:
 def _place(file: Path, content: bytes, known: dict[str, list[str]]) -> Path:
     beside = file.with_suffix(f".refine{file.suffix}")
     for place in (file, beside):
-        if _is_free(place, [_hash(content), *known.get(place.name, [])]):
+        ours = [_hash(content), *known.get(place.name, [])]
+        if not os.path.lexists(place) or (place.is_file() and _hash(place.read_bytes()) in ours):
             return place
     raise InputError(f"neither {file} nor {beside} is as refine wrote it. Remove one, or choose another --export")
 
 
-def _is_free(file: Path, ours: Collection[str]) -> bool:
-    return not os.path.lexists(file) or (file.is_file() and _hash(file.read_bytes()) in ours)
-
-
-def _note(folder: Path, hashes: dict[str, list[str]]) -> None:
+def _save_hashes(folder: Path, hashes: dict[str, list[str]]) -> None:
     replace_bytes(folder / _HASHES, json.dumps(hashes, indent=2, sort_keys=True).encode() + b"\n")
 
 
@@ -144,7 +140,7 @@ def markdown_text(text: str) -> str:
 
 
 def latex(table: ResultTable) -> str:
-    """It needs the package booktabs."""
+    """Returns the table in LaTeX, for a document that uses the package booktabs."""
 
     def row(cells: tuple[Cell, ...]) -> str:
         texts = (
@@ -174,7 +170,7 @@ def latex_text(text: str) -> str:
 
 
 def comma_separated(table: ResultTable) -> str:
-    """Figures are unrounded, rates are fractions, and what is unknown is empty."""
+    """Returns the table as CSV. Figures are unrounded, rates are fractions, and what is unknown is empty."""
     file = io.StringIO()
     writer, headings = csv.writer(file), list[str]()
     for column, cell in zip(table.columns, table.rows[0], strict=True):
@@ -190,7 +186,7 @@ def _values(cell: Cell) -> tuple[str | float | None, ...]:
     if isinstance(cell, Number):
         return (cell.value,)
     # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
-    return (re.sub(r"""(^|;)(?=[\s"]*[=+\-@＝＋－＠])""", r"\1'", _one_line(text_of(cell))) if cell != "-" else "",)
+    return (re.sub(r"""(^|;)(?=[\s"]*[=+\-@＝＋－＠])""", r"\1'", _one_line(cell)) if cell != "-" else "",)
 
 
 def _one_line(text: str) -> str:

@@ -17,7 +17,7 @@ ASSUMPTIONS = f"exact McNemar test at p < {ALPHA:g}, {POWER:.0%} power, if {LOSS
 
 
 def power(n: int, gain: float, losses: float = LOSSES) -> float:
-    """The chance that the two-sided test on `n` independent tasks finds for the arm whose rate is `gain` higher."""
+    """Returns the chance that the two-sided test on `n` independent tasks finds for the arm that is `gain` better."""
     import numpy as np
     from scipy.stats import binom
 
@@ -30,7 +30,7 @@ def power(n: int, gain: float, losses: float = LOSSES) -> float:
 
 @cache
 def _allowed(n: int) -> "NDArray":
-    """Of 1 to `n` tasks on which the arms differ, the most that may be losses if the test is still to reject."""
+    """Returns, for 1 to `n` tasks on which the arms differ, the most losses with which the test still rejects."""
     from scipy.stats import binom
 
     return binom.ppf(ALPHA / 2, range(1, n + 1), 0.5) - 1
@@ -38,7 +38,7 @@ def _allowed(n: int) -> "NDArray":
 
 @cache
 def detectable_gain(n: int, losses: float = LOSSES) -> float | None:
-    """The smallest true gain in pass rate that is found with POWER. None if `n` tasks are too few for any."""
+    """Returns the smallest true gain in pass rate that is found with POWER, or None if `n` tasks are too few."""
     from scipy.optimize import brentq
 
     largest = 1 - 2 * losses
@@ -48,7 +48,7 @@ def detectable_gain(n: int, losses: float = LOSSES) -> float | None:
 
 
 def detectable_difference(gains: Sequence[float], samples: float) -> float | None:
-    """The same for two arms that have been run, which show how much they disagree by chance.
+    """Returns the detectable gain for two arms that have been run, which show how much they disagree by chance.
 
     `gains` are by task, and `samples` is the effective number of a task.
     """
@@ -68,7 +68,7 @@ def detectable_difference(gains: Sequence[float], samples: float) -> float | Non
 
 
 def _with_fewer_losses(n: int) -> float | None:
-    """A very large gain leaves no room for the losses that were seen. Then the arms differ on every task."""
+    """Returns the detectable gain if the arms differ on every task, for a gain with no room for the losses seen."""
     from scipy.optimize import brentq
 
     if power(n, 1, 0) < POWER:

@@ -26,7 +26,7 @@ class LoadedRun:
     stages: tuple[str, ...]
     domain: Domain
     tasks: dict[str, TaskEntry]
-    """By the id in its records. Empty for a run that has only records."""
+    """The tasks, by the id in the records. It is empty for a run that has only records."""
     idle: tuple[str, ...] = ()
     """Its arms that have no record."""
     untried: int = 0
@@ -38,18 +38,23 @@ class LoadedRun:
 @dataclass(frozen=True)
 class LoadedArm:
     name: str
-    """Unique in the run set. `settings.name` is the one in its records."""
+    """A name that is unique in the run set. `settings.name` is the one in its records."""
     settings: Arm
     run: LoadedRun
     slim_records: Sequence[SlimRecord]
-    """Errors too."""
+    """All its records, including errors."""
     labels: dict[str, str]
-    """From a task's id in its records to its name in the run set."""
+    """It maps a task's id in the records to the task's name in the run set."""
     fits: Fits
+
+    @property
+    def attempts(self) -> list[tuple[str, SlimRecord]]:
+        """The scored records, each with its task's name in the run set."""
+        return [(task, record) for task, records in self.scored.items() for record in records]
 
     @cached_property
     def scored(self) -> dict[str, list[SlimRecord]]:
-        """By the task's name in the run set, in order of sample."""
+        """The records that are not errors, by the task's name in the run set, in order of sample."""
         tasks: dict[str, list[SlimRecord]] = {}
         for record in sorted(self.slim_records, key=lambda record: record.sample):
             if record.outcome != "error":
@@ -62,7 +67,7 @@ class RunSet:
     runs: tuple[LoadedRun, ...]
     arms: tuple[LoadedArm, ...]
     tasks: dict[str, TaskEntry]
-    """By name: the id, unless two runs give that id to different requests."""
+    """The tasks by name. A task's name is its id, unless two runs give that id to different requests."""
 
     @cached_property
     def stages(self) -> tuple[str, ...]:
@@ -75,7 +80,7 @@ class RunSet:
         return [task for task in self.tasks if arms and all(task in arm.scored for arm in arms)]
 
     def records(self) -> Iterator[tuple[LoadedArm, Record]]:
-        """The whole records, read again from disk, one at a time."""
+        """Yields the whole records with their arms, read again from disk one at a time."""
         for run in self.runs:
             arms = {arm.settings.name: arm for arm in self.arms if arm.run is run}
             counting = (record for record in read_records(run.records) if record.task not in run.left)
@@ -83,7 +88,7 @@ class RunSet:
 
 
 def load_study(paths: Sequence[Path], only: Sequence[str] = ()) -> RunSet:
-    """Each path is a run's folder, an optimization's folder, or a file of records. `only` chooses and orders arms."""
+    """Loads the folders of runs or optimizations, or files of records. `only` chooses and orders arms."""
     if not paths:
         raise InputError("name a run's folder")
     files = {_records_of(path).resolve(): path for path in paths}
@@ -122,7 +127,7 @@ def _records_of(path: Path) -> Path:
 
 
 def _places(paths: Sequence[Path]) -> list[str]:
-    """The shortest ends of the paths that tell them apart."""
+    """Returns the shortest tails of the paths that tell them apart."""
     whole = [(path.parent if path.name in ("records.jsonl", "run.json") else path).resolve().parts for path in paths]
     for size in range(1, max(map(len, whole))):
         if len(set(tails := ["/".join(parts[-size:]) for parts in whole])) == len(paths):
@@ -156,7 +161,7 @@ def _load(file: Path, given: Path, place: str) -> tuple[LoadedRun, dict[str, Arm
 
 
 def _label(entry: TaskEntry | None, task: str, known: dict[str, TaskEntry]) -> str:
-    """`task-1` is in many suites, so a task is known by its id and its request together."""
+    """Returns the task's name in the run set. Many suites have a `task-1`, so both id and request identify it."""
     entry = entry or TaskEntry(id=task, hash="", prompt="")
     name, other = task, 1
     while (first := known.setdefault(name, entry)).prompt and entry.prompt and first.prompt != entry.prompt:

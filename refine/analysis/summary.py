@@ -20,28 +20,28 @@ from refine.records.slim import SlimRecord, read_slim_records
 from refine.strategy.answering.choice import ORACLE, OWN_MODEL
 
 FREE = "free"
-"""In place of an axis, for a question that was not made from specifications."""
+"""It stands in place of an axis for a question that was not made from specifications."""
 
 
 class Questions(Value):
     asked: int
     per_attempt: float
-    """Over all scored attempts, those that asked nothing too."""
+    """The mean over all scored attempts, including those that asked nothing."""
     by_axis: dict[str, float]
-    """Parts of `per_attempt`."""
+    """The part of `per_attempt` that falls on each axis."""
     yes: float | None
     """The share answered yes. None if nothing was asked."""
 
 
 def answerer(arm: Arm) -> str | None:
-    """In words. Plain `model` is the arm's own, so two arms that say it may differ."""
+    """Says in words who answered the arm's questions. Plain `model` is the arm's own, so it may differ by arm."""
     if arm.answers in (None, ORACLE):
         return arm.answers and "the exact oracle"
     return f"the model {arm.model}" if arm.answers == OWN_MODEL else arm.answers
 
 
 def questions(arm: Arm, scored: Sequence[SlimRecord]) -> Questions | None:
-    """None for an arm that does not ask."""
+    """Counts the arm's questions, or returns None for an arm that does not ask."""
     asked = [exchange for record in scored for exchange in record.dialogue]
     if not scored or not (asked or arm.answers):
         return None
@@ -81,11 +81,11 @@ class ArmSummary(Value):
     temperature: float | None = None
     level: int | None = None
     feedback: FeedbackLevel | None
-    """None for an arm that never asked for any."""
+    """The feedback level. It is None for an arm that never asked for feedback."""
     used_answer_key: bool = False
     """Whether the strategy learnt in this run how the key judged its answers, as it does at every level but `build`."""
     saw_answer_key: bool = False
-    """In this run, at the feedback level `policy`; or while it was optimized."""
+    """Whether it saw the answer key, either at the feedback level `policy` in this run or while it was optimized."""
     trained_on: tuple[str, ...] = ()
     """The scored tasks that it was optimized on, or that repeat one. If there are any, the rate is not held out."""
     tasks: int
@@ -101,7 +101,7 @@ class ArmSummary(Value):
     undecided: int
     errors: int
     causes: dict[str, int]
-    """Of failed and undecided attempts, the most common first."""
+    """The causes of failed and undecided attempts, the most common first."""
     truncated: int
     lifted_pins: int = 0
     """Scored answers that were judged without a version pin of theirs."""
@@ -118,13 +118,13 @@ class ArmSummary(Value):
     sound: SoundSummary | None = None
     """None where the run has no audit."""
     metrics: dict[str, Mean] = {}
-    """With `NAME@k` for the drafts after k answers, where an attempt that stopped sooner keeps its last value."""
+    """The metrics' means. `NAME@k` is of the drafts after k answers; an attempt that stopped keeps its last value."""
     marks: dict[str, Mark] = {}
     questions: Questions | None = None
 
     @property
     def key_use(self) -> str | None:
-        """What must be said of the answer key wherever the arm is ranked."""
+        """The warning about the answer key that must be shown wherever the arm is ranked."""
         return "saw the answer key" if self.saw_answer_key else "used the answer key" if self.used_answer_key else None
 
     @property
@@ -188,7 +188,7 @@ def summarize(folder: RunFolder) -> Summary:
 def without_tasks(
     slim_records: Mapping[str, Sequence[SlimRecord]], tasks: Collection[str]
 ) -> dict[str, list[SlimRecord]]:
-    """An arm that has no other record is left out too."""
+    """Returns each arm's records without those of `tasks`. An arm that has no other record is left out."""
     gone = set(tasks)
     return {arm: kept for arm, each in slim_records.items() if (kept := [one for one in each if one.task not in gone])}
 
@@ -213,6 +213,7 @@ def summarize_arm(
     sound = [counts[task.id] for task in tasks if task.unsound is False and task.id in counts]
     feedback = arm.feedback if any(record.got_feedback for record in slim_records) else None
     notices = Counter(said for record in scored for said in {*record.notices, *record.verdict.notices})
+    calls = sum(record.usage.calls for record in scored)
     return ArmSummary(
         **arm.model_dump(include={"name", "strategy", "model", "temperature", "level"}),
         feedback=feedback,
@@ -235,9 +236,7 @@ def summarize_arm(
             if any(record.has_rounds for record in scored)
             else None
         ),
-        calls_per_task=sum(record.usage.calls for record in scored) / n
-        if n and arm.model and arm.strategy != RECORDED
-        else None,
+        calls_per_task=calls / n if n and arm.model and arm.strategy != RECORDED else None,
         usage=total_usage(slim_records),
         last_error=next((record.error for record in reversed(slim_records) if record.outcome == "error"), None),
         sound=_score(sound) if is_audited else None,

@@ -21,7 +21,7 @@ plain_table = partial(Table, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=Fals
 
 
 def render(summary: Summary) -> RenderableType:
-    """A section for each model with its settings, and for each level."""
+    """Renders the summary, with a section for each model with its settings, and for each level."""
     stored = {arm.name: arm for arm in RunFolder(summary.folder).arms()}
     further = [setting for setting in differing(list(stored.values())) if setting in FURTHER]
     groups: dict[tuple[str | None, float | None, tuple[str, ...], int | None], list[ArmSummary]] = {}
@@ -41,7 +41,7 @@ def render(summary: Summary) -> RenderableType:
 
 
 def _without_model(arms: list[ArmSummary]) -> list[ArmSummary]:
-    """Names without what the section's title says, if they stay distinct."""
+    """Returns the arms named without what the section's title says, if the names stay distinct."""
     names = []
     for arm in arms:
         strategy, _, suffixes = (
@@ -96,7 +96,7 @@ def _stages(arms: Sequence[ArmSummary]) -> Table:
 
 
 def _metrics(arms: Sequence[ArmSummary]) -> Iterator[RenderableType]:
-    """Each metric's mean. Many are spread over several tables."""
+    """Yields a table of each metric's mean, or several tables if there are many metrics."""
     columns = {
         name: [f"{arm.metrics[name].mean:.3f}" if name in arm.metrics else "-" for arm in arms]
         for name in score_names(arms)

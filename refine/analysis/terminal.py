@@ -55,14 +55,14 @@ class _Column:
 
     @property
     def least(self) -> int:
-        """Names may be folded, and figures never."""
+        """The least width that the column needs. Names may be folded, but figures may not."""
         width = max(map(cell_len, (*self.heading.split("\n"), *self.cells)))
         return width if self.is_numeric else min(width, _NAME)
 
 
 @dataclass(frozen=True)
 class _WrappingTable:
-    """One that is too wide goes on below, with its leading names again. Rich would cut its figures short."""
+    """A table that goes on below, with its names repeated, if it is too wide. Rich would cut its figures short."""
 
     columns: list[_Column]
     padding: int
@@ -91,7 +91,7 @@ class _WrappingTable:
 
 
 def _layout(table: ResultTable, numbers: dict[str, str]) -> _WrappingTable:
-    """Names are long, so an arm has a number, which stands for it after the first table. A flagged one has a star."""
+    """Lays out a table. After the first table an arm's number stands for its name, with a star if it is flagged."""
     columns = []
     for at, (name, is_numeric) in enumerate(zip(table.columns, table.numeric, strict=True)):
         heading = numbers[name] if table.name in _BY_ARM and is_numeric and name in numbers else name

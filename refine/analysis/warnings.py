@@ -1,4 +1,4 @@
-"""What a reader must know before believing a comparison."""
+"""The warnings that a reader must see before believing a comparison."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -78,16 +78,14 @@ def _judging(run_set: RunSet) -> Iterator[tuple[str, str]]:
     for metric in dict.fromkeys(metric for run in run_set.runs for metric in run.info.metrics):
         if len({run.info.metrics[metric] for run in run_set.runs if metric in run.info.metrics}) > 1:
             yield "metric", f"The runs measured {metric} with different settings."
-    if told := [
-        a.name for a in known if a.run.info.rejudged_from and any(record.has_rounds for record in a.slim_records)
-    ]:
+    rejudged = (arm for arm in known if arm.run.info.rejudged_from)
+    if told := [arm.name for arm in rejudged if any(record.has_rounds for record in arm.slim_records)]:
         yield "rejudged", f"The feedback in {listed(told)} came from the verifier before the run was judged again."
     checking = (arm for arm in run_set.arms if any(record.got_feedback for record in arm.slim_records))
     if levels := _who((arm.settings.feedback, arm) for arm in checking if arm.settings.feedback):
         yield "feedback", f"The arms ran at different feedback levels: {levels}."
-    if _who(
-        (arm.settings.target or "", arm) for arm in known if arm.settings.model and arm.settings.strategy != RECORDED
-    ):
+    prompted = (arm for arm in known if arm.settings.model and arm.settings.strategy != RECORDED)
+    if _who((arm.settings.target or "", arm) for arm in prompted):
         yield "target", "The arms' prompts did not all state the same versions of the tools."
     if answerers := _who((who, arm) for arm in run_set.arms if (who := answerer(arm.settings))):
         yield "answers", f"The arms differ in who answered their questions: {answerers}."
@@ -120,24 +118,18 @@ def _gaps(run_set: RunSet, arms: Sequence[ArmResult]) -> Iterator[tuple[str, str
             lacking_tasks = f"{run.untried:,} of its {counted(len(run.tasks), 'task')}"
             yield "unfinished", f"{run.info.name} has no record of {lacking_tasks}, which every figure leaves out."
     for name in score_names(arms):
-        lacking = (sum(name not in b.metrics for each in arm.scored.values() for b in each) for arm in run_set.arms)
-        if count := sum(lacking):
+        if count := sum(name not in record.metrics for arm in run_set.arms for _, record in arm.attempts):
             yield "metric", f"{name} is missing for {counted(count, 'attempt')}, which its figures leave out."
     for arm, result in zip(run_set.arms, arms, strict=True):
         for name, points in by_round(result.metrics).items():
             first = f"{name}@{min(points)}"
-            if count := sum(
-                first not in record.metrics for slim_records in arm.scored.values() for record in slim_records
-            ):
-                attempts = f"{counted(count, 'attempt')} of {arm.name}"
-                yield (
-                    "metric",
-                    f"{first} is missing for {attempts}, which its curve leaves out until they have a score.",
-                )
+            if count := sum(first not in record.metrics for _, record in arm.attempts):
+                missing = f"{first} is missing for {counted(count, 'attempt')} of {arm.name}"
+                yield "metric", f"{missing}, which its curve leaves out until they have a score."
 
 
 def _who(values: Iterable[tuple[str, LoadedArm]]) -> str:
-    """Each value with its arms. Empty if all have the same."""
+    """Returns a phrase that lists each value with its arms, or an empty string if all arms have the same value."""
     groups: dict[str, list[str]] = {}
     for value, arm in values:
         groups.setdefault(value, []).append(arm.name)

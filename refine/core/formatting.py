@@ -7,10 +7,10 @@ UNMARKED = {
     for metric in ("structure", "attributes")
     for mark, words in (("exact", "gave only a bound"), ("planned", "compared texts, not plans"))
 }
-"""What it says of a score that one of these marks is 0."""
+"""The words that describe scores for which one of these marks is 0."""
 
 UNEVEN = "tasks have different numbers of samples, so the rate is the mean of their own rates"
-"""Said where a rate is not the share of attempts that passed."""
+"""The note that is shown where a rate is not the share of attempts that passed."""
 
 
 def counted(number: int, noun: str) -> str:
@@ -30,7 +30,7 @@ def points(difference: float | None) -> str:
 
 
 def p_value(p: float) -> str:
-    """Never rounded up to 0.05, where it would seem to miss the level that it meets."""
+    """Formats a p-value. It is never rounded up to 0.05, where it would seem to miss the level that it meets."""
     return "<0.0001" if p < 0.0001 else f"{min(p, 0.0499) if p < 0.05 else p:.3g}"
 
 
@@ -39,7 +39,7 @@ def p_is(p: float) -> str:
 
 
 def listed(names: Iterable[str], most: int = 4) -> str:
-    """Such as `a, b and c`."""
+    """Joins the distinct names as in `a, b and c`. A long list gives the first `most` and counts the rest."""
     items = list(dict.fromkeys(names))
     if len(items) > most + 1:
         items[most:] = [f"{len(items) - most} more"]

@@ -17,7 +17,7 @@ Matrix = NDArray[np.float64]
 _Nodes = NDArray[np.intp]
 
 WORK = 10_000_000
-"""A step costs the pairs that it weighs, and `_STEP` more."""
+"""The limit on a search's work. A step costs the pairs that it weighs, and `_STEP` more."""
 _STEP = 500
 _POLISHES = 10
 
@@ -31,17 +31,17 @@ class Alignment(NamedTuple):
 class _Branch(NamedTuple):
     bound: float
     worth: float
-    """Of the pairs made so far."""
+    """The worth of the pairs made so far."""
     partners: _Nodes
     """A whole pairing that has those pairs."""
     rows: _Nodes
     columns: _Nodes
     gains: Matrix
-    """Of each pair of free nodes, with its edges to the pairs made."""
+    """The gain of each pair of free nodes, with its edges to the pairs made."""
 
 
 def aligned(left: Matrix, right: Matrix, gains: Matrix, half_edge: int, work: int = WORK) -> Alignment:
-    """Between adjacency matrices. A pair is worth its gain, which is positive, and a shared edge two half edges."""
+    """Aligns two adjacency matrices. A pair is worth its positive gain, and a shared edge is worth two half edges."""
     if len(left) > len(right):
         left, right, gains = right, left, gains.T
     return _Search(left, right, gains, half_edge, work).run() if len(left) else Alignment(0, True)
@@ -73,7 +73,7 @@ class _Search:
         return Alignment(int(self._best), True)
 
     def _busiest(self, branch: _Branch) -> int:
-        """Once no edge joins two free nodes, the bound is exact. Edges to pairs already made narrow the choice."""
+        """Picks the next node to pair, by its edges to free nodes (with none, the bound is exact) and paired ones."""
         edges = self._left[branch.rows] + self._left.T[branch.rows]
         free = edges[:, branch.rows].sum(axis=1)
         return int(np.argmax((free > 0) * (edges.sum(axis=1) + free)))
@@ -90,7 +90,7 @@ class _Search:
         return self._branch(branch.worth + branch.gains[row, column], partners, rows, columns, gains)
 
     def _branch(self, worth: float, partners: _Nodes, rows: _Nodes, columns: _Nodes, gains: Matrix) -> _Branch:
-        """At each end, a pair can share no more edges than the poorer of its nodes has."""
+        """Makes a branch. Its bound holds since a pair shares no more edges each way than its poorer node has."""
         self._work -= _STEP + gains.size
         left, right = self._left[rows][:, rows], self._right[columns][:, columns]
         degrees = sum(np.minimum.outer(left.sum(axis=axis), right.sum(axis=axis)) for axis in (0, 1))
@@ -103,7 +103,7 @@ class _Search:
         return _Branch(bound, worth, partners, rows, columns, gains)
 
     def _polish(self, partners: _Nodes) -> None:
-        """Each node moves to where its neighbours' partners would have it. A good pairing early prunes much."""
+        """Moves each node to where its neighbours' partners would have it, since a good early pairing prunes much."""
         for _ in range(_POLISHES):
             self._offer(partners)
             shared = self._left @ self._right.T[partners] + self._left.T @ self._right[partners]
@@ -123,7 +123,7 @@ _TRIES = 500
 
 
 def canonical_order(labels: Sequence[str], edges: Iterable[tuple[int, int]]) -> list[int]:
-    """Two listings of one labelled, directed graph are the same graph once each is put in its order."""
+    """Returns an order of the nodes in which any two listings of one labelled, directed graph are the same."""
     return _Ordering(len(labels), edges).order(_ranked(dict(enumerate(labels))))
 
 
@@ -139,10 +139,10 @@ class _Ordering:
         for a, b in edges:
             self._out[a].add(b)
             self._in[b].add(a)
-        self._tries = _TRIES
+        self._sides, self._tries = (self._out, self._in), _TRIES
 
     def order(self, colours: _Colours) -> list[int]:
-        """Of the nodes that have a colour. Parts are ordered apart; within one, each first node is tried."""
+        """Orders the nodes that have a colour. Each part is ordered alone, and within one each first node is tried."""
         if len(colours) < 2:
             return list(colours)
         colours = self._refined(colours)
@@ -158,7 +158,7 @@ class _Ordering:
         return min(tried, key=lambda order: self._form(order, colours))
 
     def _refined(self, colours: _Colours) -> _Colours:
-        """Nodes keep one colour only while their neighbours' colours are the same."""
+        """Splits the colours until nodes share one only if their neighbours' colours are the same."""
         while True:
             signatures = {
                 node: (own, *(tuple(sorted(colours[at] for at in side[node] if at in colours)) for side in self._sides))
@@ -168,12 +168,8 @@ class _Ordering:
                 return _ranked(signatures)
             colours = _ranked(signatures)
 
-    @property
-    def _sides(self) -> tuple[list[set[int]], list[set[int]]]:
-        return self._out, self._in
-
     def _parts(self, colours: _Colours) -> Iterator[list[int]]:
-        """Where all of one colour refer to all of another, those edges tell no nodes apart, and join nothing."""
+        """Yields the connected parts. Edges from all of one colour to all of another tell nothing, so join nothing."""
         sizes = Counter(colours.values())
         near: dict[int, set[int]] = {node: set() for node in colours}
         for node, own in colours.items():

@@ -78,7 +78,7 @@ def _download(repository: str, revision: str | None) -> Files:
 
 
 class Encoder:
-    """Any thread may use it."""
+    """Gives a vector for every token of a text. Any thread may use it."""
 
     def __init__(self, files: Files, layer: int | None, window: int) -> None:
         graph, self._output = files.weights.read_bytes(), _LAST
@@ -99,7 +99,7 @@ class Encoder:
             raise InputError(f"cannot use the encoder: {one_line(error)[:200]}. {need}") from None
 
     def tokens(self, text: str) -> tuple[Vectors, list[tuple[int, int]]]:
-        """A unit vector for each token, and where in the text it lies.
+        """Returns a unit vector for each token, and where in the text the token lies.
 
         A long text is read in windows that overlap by half, and a token's vector is from one that has it in the middle.
         """
@@ -122,7 +122,7 @@ class Encoder:
 
 
 def _added_output(name: bytes) -> bytes:
-    """Protocol Buffers merge what is appended, and this is the message {graph: {output: {name}}}."""
+    """Returns the Protocol Buffers message {graph: {output: {name}}}, which merges into a model when appended."""
     for field in (1, 12, 7):
         name = bytes([field << 3 | 2, len(name)]) + name  # A length under 128 is one byte.
     return name
@@ -137,7 +137,7 @@ class Settings(Value):
     """A folder, or a repository on Hugging Face."""
     revision: str | None = None
     layer: int | None = Field(default=None, ge=1)
-    """None for the last."""
+    """The encoder's layer that gives the vectors. None means the last."""
     window: int = Field(default=512, ge=16, le=32768)
 
 
@@ -157,7 +157,7 @@ class CodeBertScore(Metric):
         return {"codebertscore": greedy_f1(answer, reference)}
 
     def _encode(self, request: str, code: str) -> Vectors:
-        """The request is read before the code, as its context, and is not matched."""
+        """Returns the vectors of the code's tokens. The request is read first, as context, and is not matched."""
         context = f"{request.strip()} \n"
         text = context + code.strip()
         vectors, spans = self._encoder.tokens(text)
@@ -165,7 +165,7 @@ class CodeBertScore(Metric):
 
 
 def greedy_f1(answer: Vectors, reference: Vectors) -> float:
-    """Of unit vectors, a row for each token."""
+    """Returns the F1 of matching each row with its nearest in the other matrix. A row is a token's unit vector."""
     cosines = answer @ reference.T
     precision, recall = (float(np.clip(cosines.max(axis=axis).mean(), 0, 1)) for axis in (1, 0))
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0

@@ -84,7 +84,7 @@ class Judge(Metric):
         return system, user
 
     def _reply(self, system: str, user: str) -> tuple[str, bool]:
-        """With whether it was cut. Equal answers get one call, and so one verdict."""
+        """Returns the judge's reply and whether it was cut short. Equal answers get one call, and so one verdict."""
         key = _hash(self.pin, system, user)
         with self._lock:
             asking = self._asking[key]
@@ -97,7 +97,7 @@ class Judge(Metric):
             return asked
 
     def _ask(self, system: str, user: str, meter: Meter) -> tuple[str, bool]:
-        """A meter of its own keeps the call out of the arm's usage."""
+        """Calls the judge's model. A meter of its own keeps the call out of the arm's usage."""
         model = self._settings.settings
         config = Config(max_tokens=model.max_tokens, temperature=model.temperature)
         request = Request(model.model, (Message.user(user),), system, config=config)
@@ -111,7 +111,7 @@ class Judge(Metric):
         return response.text or "", meter.truncated
 
     def _connected(self) -> dspy.LM:
-        """An embedded model is loaded only if the cache lacks a verdict."""
+        """Connects on first use, so that an embedded model is loaded only if the cache lacks a verdict."""
         with self._lock:
             if self._is_closed:
                 raise SystemFault("the run has stopped")

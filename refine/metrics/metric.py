@@ -29,7 +29,7 @@ Specify = Callable[[Verifier, Task, str], Specification | None]
 
 
 class Plans:
-    """Any thread may ask, and each program is planned once. A fault is not remembered."""
+    """A thread-safe cache of programs' specifications, so that each is planned once. A fault is not remembered."""
 
     def __init__(self) -> None:
         self._found: dict[tuple[Verifier, bytes], Specification | None] = {}
@@ -51,7 +51,7 @@ class MetricContext:
     domain: Domain
     budget: Budget
     verifier: Callable[[], Verifier] | None = None
-    """The run's own, which whoever gives it also closes."""
+    """Returns the run's own verifier, which whoever gives it also closes."""
     plans: Plans = field(default_factory=Plans)
 
 
@@ -68,7 +68,7 @@ class NoScore(Exception):
 
 
 class Metric(ABC):
-    """Making one checks its settings and calls no model."""
+    """A score that stands beside the verdict. Making a metric checks its settings and calls no model."""
 
     pin: str
     """All that decides a score. Scores under different pins are never mixed."""
@@ -76,19 +76,19 @@ class Metric(ABC):
     plans = False
     """Whether it needs the verifier, and the files of a task."""
     models: Sequence[ModelSettings] = ()
-    """Those that it pays for."""
+    """The models whose calls it pays for."""
     threads = 1
     """How many attempts are worth measuring at once."""
 
     @abstractmethod
     def scores(self, task: Task, record: Record) -> dict[str, float]:
-        """The main score under the metric's name, and any others as `name.part` or `name@round`.
+        """Returns the main score under the metric's name, and any others as `name.part` or `name@round`.
 
         Any thread may call it.
         """
 
     def close(self) -> None:  # noqa: B027 (most hold nothing)
-        """Calls under way may fail."""
+        """Releases what the metric holds. Calls under way may fail."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ _HELD_AT_ONCE = 512
 
 
 class MetricSet:
-    """Any thread may measure."""
+    """Measures records with several metrics, and counts the scores that are missing. It is thread-safe."""
 
     def __init__(self, metrics: Mapping[str, Metric]) -> None:
         self._metrics = metrics
@@ -42,11 +42,11 @@ class MetricSet:
         self._lock = threading.Lock()
 
     def lacks(self, outcome: str, scores: Collection[str]) -> bool:
-        """Errors are never scored."""
+        """Says whether an attempt still lacks one of these metrics' scores. Errors are never scored."""
         return outcome != "error" and any(name not in scores for name in self._metrics)
 
     def measure(self, task: Task, record: Record) -> Record:
-        """The record with the scores that it lacked, as far as they can be had. It never raises for a metric."""
+        """Returns the record with the scores that it lacked, as far as they can be had. A metric's fault is caught."""
         if not self.lacks(record.outcome, record.metrics):
             return record
         scores = dict(record.metrics)
@@ -58,7 +58,7 @@ class MetricSet:
     def amended(
         self, records: Iterable[Record], total: int, task_of: Callable[[str], Task]
     ) -> Generator[Record, None, None]:
-        """Those of the `total` records that gained a score, in any order."""
+        """Measures the `total` records, and yields those that gained a score, in any order."""
 
         def gained(record: Record) -> Record | None:
             measured = self.measure(task_of(record.task), record)
@@ -118,7 +118,7 @@ class MetricSet:
 def open_metrics(
     choices: Sequence[Choice], context: MetricContext, running: ExitStack, pinned: Mapping[str, str] | None = None
 ) -> MetricSet:
-    """Of the `pinned` metrics of a resumed run, those that need no settings go on unasked.
+    """Opens the chosen metrics, and those `pinned` metrics of a resumed run that need no settings.
 
     The others name a model to pay or to download, and that is never done on the word of a file.
     """

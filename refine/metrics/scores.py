@@ -30,7 +30,7 @@ class Scores:
                     self._folder.append(record)
 
     def added(self, record: Record) -> Record:
-        """A new attempt with its scores. Any thread may call it."""
+        """Returns a new attempt's record with its scores. Any thread may call it."""
         if self._metric_set.lacks(record.outcome, record.metrics):
             self._unwritten[record.key] = record
         return self._metric_set.measure(self._tasks[record.task], record)
@@ -39,6 +39,6 @@ class Scores:
         self._unwritten.pop(record.key, None)
 
     def close(self) -> None:
-        """Attempts that were waiting for a score when the run was stopped are paid for, and are kept without it."""
+        """Writes the attempts that were waiting for a score when the run stopped, since they are paid for."""
         while self._unwritten:
             self._folder.append(self._unwritten.popitem()[1])

@@ -25,7 +25,7 @@ _WHOLE = 1_000_000
 class Distance(NamedTuple):
     edits: int
     exact: bool
-    """If not, fewer edits may do."""
+    """Whether the search finished. If it did not, fewer edits may do."""
 
 
 class Score(NamedTuple):
@@ -34,7 +34,7 @@ class Score(NamedTuple):
 
 
 def distance(first: Specification, second: Specification, work: int = WORK) -> Distance:
-    """Adding or removing a resource or an edge is one edit, and so is changing a resource's type."""
+    """Returns the edit distance. Adding or removing a resource or an edge is one edit, as is changing a type."""
     (ours, left), (theirs, right) = (_ordered(each, [one.type for one in each.resources]) for each in (first, second))
     found = aligned(left, right, _saved(ours, theirs), 1, work)
     return Distance(_size(first) + _size(second) - found.worth, found.exact)
@@ -46,7 +46,7 @@ def structure(first: Specification, second: Specification, work: int = WORK) -> 
 
 
 def attributes(first: Specification, second: Specification, work: int = WORK) -> Score:
-    """Of the alignments with the fewest edits, the best."""
+    """Returns the attributes' similarity under the best of the alignments with the fewest edits."""
     if not (nodes := max(len(first.resources), len(second.resources))):
         return Score(1.0, True)
     (ours, left), (theirs, right) = (_ordered(each, list(map(_text, each.resources))) for each in (first, second))
@@ -68,7 +68,7 @@ def _ordered(specification: Specification, labels: list[str]) -> tuple[list[Reso
 
 
 def _saved(ours: Sequence[Resource], theirs: Sequence[Resource]) -> Matrix:
-    """The edits that a pair saves, against removing one resource and adding the other."""
+    """Returns the edits that each pair saves, against removing one resource and adding the other."""
     return np.array([[1.0 + (a.type == b.type) for b in theirs] for a in ours]).reshape(len(ours), len(theirs))
 
 
@@ -88,13 +88,13 @@ def _text(resource: Resource) -> str:
 
 @functools.lru_cache(maxsize=16_384)
 def _vector(text: str) -> Matrix:
-    """One at a time, since the last digits of a vector depend on what shares its batch."""
+    """Embeds one text at a time, since the last digits of a vector depend on what shares its batch."""
     vector: Matrix = embedding.embed([text])[0].astype(np.float64)
     return vector
 
 
 METHOD = f"specifications 1, unit costs, work {WORK}"
-"""The number goes up with any change to how programs are read or aligned."""
+"""The pin of both metrics. Its number goes up with any change to how programs are read or aligned."""
 
 
 class GraphMetric(Metric):

@@ -25,7 +25,7 @@ class Clients:
     experiment: str
 
     def log_table(self, run: str, file: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-        """A run's one table. MLflow's `log_table` would append to the rows from before a resume."""
+        """Logs a run's only table. MLflow's `log_table` would append to the rows from before a resume."""
         self.runs.log_text(run, json.dumps({"columns": columns, "data": rows}), file)
         self.runs.set_tag(run, MLFLOW_LOGGED_ARTIFACTS, json.dumps([{"path": file, "type": "table"}]))
 
@@ -59,7 +59,7 @@ def _opened(store: Store, writer: BackgroundWriter, artifacts: str | None) -> Cl
 
 
 def _create_database(database: Path) -> None:
-    """MLflow cannot open a database whose creation was interrupted, so it appears whole or not at all."""
+    """Creates the database whole or not at all, since MLflow cannot open one whose creation was interrupted."""
     _remove(database.with_name("mlflow.partial-"))
     partial = database.with_name(f"mlflow.partial-{time.time_ns()}")
     atexit._register_prompts(_remove, partial)  # After Ctrl-C, this thread is not waited for.

@@ -9,11 +9,11 @@ from refine.analysis.means import carried, is_score
 from refine.analysis.summary import ArmSummary
 
 Points = dict[tuple[str, int], float]
-"""By name and step."""
+"""The values of MLflow metrics, by name and step."""
 
 
 def summary_metrics(arm: ArmSummary, among: Sequence[ArmSummary]) -> dict[str, float]:
-    """What only others of `among` met is 0. What is unknown is left out."""
+    """Returns a summary's metrics. A count that only other arms of `among` have is 0; unknowns are left out."""
     values = {
         **_with_interval("pass_rate", arm.rate, arm.ci),
         **arm.model_dump(include={"tasks", "n", "passed", "undecided", "errors", "truncated", "calls_per_task"}),

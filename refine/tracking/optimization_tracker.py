@@ -18,7 +18,7 @@ def track(
     program_file: Path | None = None,
     result: Result | None = None,
 ) -> None:
-    """Never raises. A folder has one MLflow run, which a later call brings up to date."""
+    """Logs an optimization, and never raises. A folder has one MLflow run, which a later call brings up to date."""
     if not is_on():
         return
     store = Store.current()
@@ -26,9 +26,9 @@ def track(
 
     def write() -> None:
         from refine.tracking.clients import connect
-        from refine.tracking.optimizations import log_optimization
+        from refine.tracking.optimizations import StoredOptimization, log_optimization
 
-        log_optimization(connect(store, writer), name, folder, settings, fits, program_file, result)
+        log_optimization(connect(store, writer), StoredOptimization(name, folder, settings, fits, program_file, result))
 
     with console.status("Writing to MLflow"):
         writer.start(write)

@@ -8,6 +8,7 @@ import json
 import re
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from mlflow import MlflowClient
@@ -33,22 +34,26 @@ from refine.tracking.metrics import mlflow_key, summary_metrics
 _COLUMNS = ("fit", "candidate", "parent", "rollouts", "validation_score", "predictor", "prompt")
 
 
-def log_optimization(
-    clients: Clients,
-    name: str,
-    folder: Path,
-    settings: Mapping[str, object],
-    fits: Fits,
-    program_file: Path | None,
-    result: Result | None,
-    dates: tuple[int, int] | None = None,
-) -> None:
-    """`dates` are the start and end of one that is already over, in milliseconds."""
+@dataclass(frozen=True)
+class StoredOptimization:
+    name: str
+    folder: Path
+    settings: Mapping[str, object]
+    fits: Fits
+    program_file: Path | None
+    result: Result | None
+    dates: tuple[int, int] | None = None
+    """The start and end of an optimization that is already over, in milliseconds."""
+
+
+def log_optimization(clients: Clients, stored: StoredOptimization) -> None:
+    """Logs the optimization as one MLflow run, which replaces an earlier one whose content differs."""
+    folder, settings, program_file, result = stored.folder, stored.settings, stored.program_file, stored.result
     experiment, client, identity = clients.experiment, clients.runs, _identity(folder, settings)
-    began, ended = dates or (None, None)
+    began, ended = stored.dates or (None, None)
     tags = {"refine.optimization": identity, "refine.folder": str(folder.absolute())}
     saved = read(program_file) if program_file else None
-    candidates = [(fit, candidate) for fit, tried in fits.items() for candidate in tried]
+    candidates = [(fit, candidate) for fit, tried in stored.fits.items() for candidate in tried]
     values = [value.digest() for value in (*(candidate for _, candidate in candidates), saved, result) if value]
     content = hashlib.sha256(json.dumps(values).encode()).hexdigest()
     for earlier in client.search_runs([experiment], f"tags.`refine.optimization` = '{identity}'"):
@@ -58,9 +63,9 @@ def log_optimization(
         client.delete_run(earlier.info.run_id)  # A metric's history can only be added to.
     tags |= {"warning": "saw the answer key"} if saved and saved.saw_answer_key else {}
     tags |= {"conclusion": result.conclusion} if result else {}
-    run = client.create_run(experiment, began, tags, run_name=name).info.run_id
+    run = client.create_run(experiment, began, tags, run_name=stored.name).info.run_id
     try:
-        client.log_batch(run, list(_metrics(fits, result)), list(_parameters(settings)))
+        client.log_batch(run, list(_metrics(stored.fits, result)), list(_parameters(settings)))
         rows = [
             [fit, c.index, c.parent, c.rollouts, c.score, *prompt]
             for fit, c in candidates
@@ -71,7 +76,7 @@ def log_optimization(
             client.log_dict(run, result.model_dump(mode="json"), "result.json")
         if program_file and saved:
             client.log_artifact(run, str(program_file))
-            _register_prompts(client, experiment, run, name, program_file, saved)
+            _register_prompts(client, experiment, run, stored.name, program_file, saved)
         client.set_tag(run, "refine.content", content)  # Last, so that a run that was cut short is made again.
     except BaseException:
         client.set_terminated(run, "FAILED")
@@ -80,14 +85,14 @@ def log_optimization(
 
 
 def _identity(folder: Path, settings: Mapping[str, object]) -> str:
-    """From what a resume keeps, since a folder may move, and its path may come to hold another optimization."""
+    """Returns a hash of what a resume keeps, since a folder may move, and its path may come to hold another."""
     _, first_rollout = next(whole_lines(folder / "journal.jsonl"), (0, b""))
     kept = {key: value for key, value in settings.items() if not key.startswith("reflection_")}
     return hashlib.sha256(first_rollout + json.dumps(kept, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
 
 def _metrics(fits: Fits, result: Result | None) -> Iterator[Metric]:
-    """The step of a validation score is the number of rollouts spent."""
+    """Yields the optimization's metrics. The step of a validation score is the number of rollouts spent."""
     now = int(time.time() * 1000)
     for fit, candidates in fits.items():
         prefix, best = "" if fit == SHIPPED else f"{fit}/", 0.0
@@ -114,7 +119,7 @@ def _parameters(settings: Mapping[str, object], prefix: str = "") -> Iterator[Pa
 def _register_prompts(
     client: MlflowClient, experiment: str, run: str, name: str, program_file: Path, saved: Saved
 ) -> None:
-    """MLflow's `register_prompt` and `link_prompt_version_to_run` would open its global store, a second database."""
+    """Registers the prompts. MLflow's `register_prompt` and its linking would open a second, global store."""
     links = []
     tags = {"refine.program": saved.digest(), **saved.model_dump(include={"strategy", "optimizer", "model", "suite"})}
     tags |= {"warning": "saw the answer key"} if saved.saw_answer_key else {}

@@ -17,12 +17,12 @@ from refine.core.redaction import one_line, redacted
 from refine.core.values import Value, parse_stored
 from refine.records.folder import RunFolder
 from refine.records.manifest import Manifest
-from refine.records.optimization import SHIPPED, Fits, Pins, folder_of_arm, read_candidates
-from refine.records.record import Record, read_records
+from refine.records.optimization import SHIPPED, Pins, folder_of_arm, read_candidates
+from refine.records.record import read_records
 from refine.records.slim import read_slim_records
 from refine.strategy.saved import read
 from refine.tracking.clients import Clients, connect
-from refine.tracking.optimizations import log_optimization
+from refine.tracking.optimizations import StoredOptimization, log_optimization
 from refine.tracking.runs import Runs
 from refine.tracking.store import Store
 from refine.tracking.traces import spans_of, traced_attempts
@@ -35,19 +35,8 @@ class StoredRun:
     manifest: Manifest
     summary: Summary
     ended: int
-    """In milliseconds."""
+    """When the run ended, in milliseconds since the epoch."""
     covers_its_tasks: bool
-
-
-@dataclass(frozen=True)
-class StoredOptimization:
-    name: str
-    folder: Path
-    pins: Pins
-    fits: Fits
-    program: Path | None
-    result: Result | None
-    dates: tuple[int, int]
 
 
 def _folders_below(top: Path, unreadable: Callable[[OSError], None]) -> Iterator[Path]:
@@ -56,11 +45,6 @@ def _folders_below(top: Path, unreadable: Callable[[OSError], None]) -> Iterator
         if "optimization.json" in files or "records.jsonl" in files:
             yield Path(parent)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-
-
-def _read_folder(path: Path) -> StoredRun | StoredOptimization:
-    """Raises InputError or OSError for one that is damaged."""
-    return _read_optimization(path) if (path / "optimization.json").is_file() else _read_run(RunFolder(path))
 
 
 def _read_run(folder: RunFolder) -> StoredRun:
@@ -93,7 +77,8 @@ def _read_optimization(folder: Path) -> StoredOptimization:
     # A copy has lost the files' dates, and with them the length.
     last = max(each.stat().st_mtime for each in folder.glob("*.json")) if began == file.stat().st_mtime else began
     dates = int(began * 1000), int(last * 1000)
-    return StoredOptimization(name, folder, pins, read_candidates(folder), program if result else None, result, dates)
+    fits = read_candidates(folder)
+    return StoredOptimization(name, folder, pins.settings, fits, program if result else None, result, dates)
 
 
 # Nothing else is waiting, so a slow server gets longer than in a run.
@@ -104,7 +89,7 @@ class Tracked(Value):
     runs: tuple[Path, ...]
     optimizations: tuple[Path, ...]
     traces: int
-    """How many were made from records, this time."""
+    """The number of traces that this call made from records."""
     damaged: dict[Path, str]
     """The folders that were left out, and why."""
 
@@ -149,7 +134,7 @@ def _read(tops: Sequence[Path], damaged: dict[Path, str]) -> Iterator[StoredRun 
         paths |= {path.resolve(): path for path in found}
     for path in paths.values():
         try:
-            stored = _read_folder(path)
+            stored = _read_optimization(path) if (path / "optimization.json").is_file() else _read_run(RunFolder(path))
         except (InputError, OSError) as error:
             leave_out(path, error)
             continue
@@ -160,7 +145,7 @@ def _read(tops: Sequence[Path], damaged: dict[Path, str]) -> Iterator[StoredRun 
 
 
 def _without_copies(stored: Sequence[StoredRun | StoredOptimization]) -> Iterator[StoredRun | StoredOptimization]:
-    """Copies share their MLflow runs, so the one that got furthest stands."""
+    """Keeps, of the copies of a run, the one that got furthest, since copies share their MLflow runs."""
     runs = sorted((each for each in stored if isinstance(each, StoredRun)), key=_scored, reverse=True)
     best: dict[str, StoredRun] = {}
     for run in runs:
@@ -173,19 +158,20 @@ def _scored(run: StoredRun) -> int:
     return sum(arm.n for arm in run.summary.arms)
 
 
-def _log(clients: Clients, it: StoredRun | StoredOptimization) -> int:
-    if isinstance(it, StoredOptimization):
-        log_optimization(clients, it.name, it.folder, it.pins.settings, it.fits, it.program, it.result, it.dates)
+def _log(clients: Clients, stored: StoredRun | StoredOptimization) -> int:
+    if isinstance(stored, StoredOptimization):
+        log_optimization(clients, stored)
         return 0
-    runs = Runs(clients, it.folder, it.manifest, it.ended)
-    runs.log_summary(it.summary, complete=it.covers_its_tasks or runs.had_ended)
-    return sum(1 for _ in _log_missing_traces(clients, runs, it.folder, it.manifest))
+    runs = Runs(clients, stored.folder, stored.manifest, stored.ended)
+    runs.log_summary(stored.summary, complete=stored.covers_its_tasks or runs.had_ended)
+    return _log_missing_traces(clients, runs, stored.folder, stored.manifest)
 
 
-def _log_missing_traces(clients: Clients, runs: Runs, folder: RunFolder, manifest: Manifest) -> Iterator[Record]:
-    """Yields each record that it made a trace of."""
+def _log_missing_traces(clients: Clients, runs: Runs, folder: RunFolder, manifest: Manifest) -> int:
+    """Logs a trace, made from the record, for each attempt that has none, and returns how many it logged."""
     traced: dict[str, set[tuple[str | None, ...]]] = {}
     arms, began = {arm.name for arm in manifest.arms}, int(manifest.created.timestamp() * 1e9)
+    count = 0
     for record in read_records(folder.records):
         if record.arm in arms:
             if record.arm not in traced:
@@ -193,4 +179,5 @@ def _log_missing_traces(clients: Clients, runs: Runs, folder: RunFolder, manifes
             # An error's trace does not stand for the attempt that was made again.
             if (record.task, str(record.sample), record.outcome) not in traced[record.arm]:
                 runs.log_attempts([(record, spans_of(record, began))], rebuilt=True)
-                yield record
+                count += 1
+    return count

@@ -44,7 +44,7 @@ class Runs:
         log_traces(self._clients.traces, self._clients.experiment, traces)
 
     def log_summary(self, summary: Summary, *, complete: bool) -> None:
-        """A run that was just stopped has no time for the comparison and the report."""
+        """Logs the figures and ends the runs. A run that was just stopped has no time for the comparison and report."""
         comparison, page = _comparison_and_report(self._folder) if complete or self._ended else (None, None)
         results = {arm.settings.name: arm for arm in comparison.arms} if comparison else {}
         for arm in summary.arms:
@@ -66,7 +66,7 @@ class Runs:
         self._end(self._parent, complete, summary.errors)
 
     def child(self, name: str) -> RunInfo:
-        """Made at the arm's first record, so that an arm whose turn never came leaves no empty run."""
+        """Returns the arm's MLflow run. It is made on first use, so an arm that never ran leaves no empty run."""
         if name not in self._children:
             arm = self._arms[name]
             settings = arm.model_copy(update={"trained_on": ()}).digest()
@@ -97,7 +97,7 @@ class Runs:
         return run.info
 
     def _disclose(self, run: RunInfo, arm: ArmSummary) -> None:
-        """Only its records show whether an arm asks for feedback, so this waits until it has figures to rank."""
+        """Logs the arm's feedback level and warnings. Only its records show them, so this waits for its figures."""
         if arm.feedback:
             self._client.log_param(run.run_id, "feedback", arm.feedback)
         trained = not self._tasks.keys().isdisjoint(self._arms[arm.name].trained_on)
@@ -105,7 +105,7 @@ class Runs:
             self._client.set_tag(run.run_id, "warning", warning)
 
     def _log_changes(self, run: RunInfo, arm: str, points: Points) -> None:
-        """A metric's history can only be added to, so a value that stands is not logged again."""
+        """Logs the values that have changed, and no others, since a metric's history can only be added to."""
         latest = self._found[arm].data.metrics if arm in self._found else {}
         known = {(name, 0): value for name, value in latest.items()}
         if ("cost", 0) not in points:

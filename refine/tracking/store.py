@@ -17,7 +17,7 @@ class Store:
     uri: str
     experiment: str
     database: Path | None
-    """Set only for the default store, which is ours to create."""
+    """The database's file. It is set only for the default store, which refine creates."""
 
     @property
     def is_server(self) -> bool:
@@ -25,7 +25,7 @@ class Store:
 
     @property
     def call_timeout(self) -> float:
-        """Seconds for one call, once a run is over. A database may have to create its tables in the first."""
+        """The seconds allowed for a call once a run is over. A database may have to create its tables in the first."""
         return _SECONDS_FOR_A_SERVER if self.is_server else _SECONDS_FOR_A_DATABASE
 
     @classmethod

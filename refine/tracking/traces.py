@@ -23,7 +23,7 @@ Trace = tuple[entities.TraceInfo, list[entities.Span]]
 
 
 def log_traces(client: TracingClient, experiment: str, traces: Sequence[Trace]) -> None:
-    """The spans of many cost MLflow less than half as much each as those of one."""
+    """Logs the traces' spans in one batch, which costs MLflow less than half as much for each trace."""
     for info, _ in traces:
         client.start_trace(info)
     client.log_spans(experiment, [span for _, spans in traces for span in spans])
@@ -92,7 +92,7 @@ def _converted(span: Span, root: Span, trace: uuid.UUID) -> entities.Span:
 
 
 def spans_of(record: Record, began_ns: int) -> list[Span]:
-    """A record has no time for each step, nor the order of tool calls among rounds, so only the whole has a length."""
+    """Rebuilds spans. A record has neither steps' times nor tool calls' order among rounds: only the whole is timed."""
     steps: list[tuple[str, Kind, Any, Any, str | None]] = []
     for exchange in record.dialogue:
         asked = exchange.model_dump(include={"text", "entropy", "candidates"}, exclude_none=True)

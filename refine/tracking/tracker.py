@@ -24,7 +24,7 @@ _SECONDS_FOR_A_SERVERS_BACKLOG = 10
 
 
 class Tracker:
-    """Touches MLflow only once there is a record, so that a run that fails at once leaves nothing in it."""
+    """Logs a run as it goes. MLflow is first touched at the first record, so a run that fails at once leaves none."""
 
     def __init__(self, folder: RunFolder, manifest: Manifest) -> None:
         self._folder, self._manifest, self._store = folder, manifest, Store.current()
@@ -37,7 +37,7 @@ class Tracker:
         self._offered = self._written = 0
 
     def add(self, record: Record, spans: Sequence[Span]) -> None:
-        """Never waits. If MLflow is a whole backlog behind, the trace is left out, which keeps memory flat."""
+        """Queues a trace without waiting. If the backlog is full, the trace is left out, which keeps memory flat."""
         self._start()
         if spans and self._is_on:
             self._offered += 1

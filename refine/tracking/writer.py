@@ -19,7 +19,7 @@ Client = TypeVar("Client")
 
 
 class BackgroundWriter:
-    """`call_timeout` is the seconds that one call to MLflow may take. Our own work between calls is never timed."""
+    """Runs one function that writes. Each call to MLflow may take `call_timeout` seconds; other work is untimed."""
 
     def __init__(self, call_timeout: float) -> None:
         self._call_timeout = call_timeout
@@ -38,7 +38,7 @@ class BackgroundWriter:
         self._thread.start()
 
     def wait(self, seconds: float = float("inf")) -> None:
-        """Until the writing ends or a call stalls. `fault` then says what went wrong."""
+        """Waits until the writing ends or a call stalls. `fault` then says what went wrong, if anything."""
         end = time.monotonic() + seconds
         while self._thread and self._thread.is_alive() and not self.fault and time.monotonic() < end:
             self._thread.join(0.05)
@@ -56,7 +56,7 @@ class BackgroundWriter:
             self._calling_since = None
 
     def timed(self, client: Client) -> Client:
-        """The client, with each of its calls timed."""
+        """Returns a proxy for the client that times each of its calls."""
         return cast(Client, _TimedClient(client, self))
 
 

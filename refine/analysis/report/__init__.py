@@ -79,7 +79,7 @@ _OF_GRAPHS = {"structure", "attributes"}
 
 class _Shown(Record):
     graphs: tuple[Specification, Specification | None] | None = None
-    """Of the answer, and of the reference."""
+    """The resource graphs of the answer and of the reference."""
 
 
 def attempts(run_set: RunSet) -> dict[str, object]:
@@ -98,7 +98,7 @@ def attempts(run_set: RunSet) -> dict[str, object]:
 
 
 def _shown(arm: LoadedArm, record: Record) -> Record:
-    """A reference is answer key, so it is in the page only where it explains something."""
+    """Returns the record for the page. A reference is answer key, so it is added only where it explains something."""
     domain, task = arm.run.domain, arm.run.tasks.get(record.task)
     if not (record.dialogue or _OF_GRAPHS & record.metrics.keys()) or not domain.outline:
         return record
