@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -151,9 +152,10 @@ def _agreement(run_set: RunSet) -> Iterator[Agreement]:
         decided += own
         late = arm.run.domain.from_key_on
         reached += [(task, each) for task, each in own if each.outcome == "pass" or each.stage in late]
+    groups: dict[Literal["all", "judged_by_key"], list] = {"all": decided, "judged_by_key": reached}
     for name in dict.fromkeys(name for _, record in decided for name in record.metrics if is_score(name)):
         is_binary = all(record.metrics.get(name, 0) in (0, 1) for _, record in decided)
-        for among, attempts in (("all", decided), ("judged_by_key", reached)):
+        for among, attempts in groups.items():
             rows = [(task, r.metrics[name], r.outcome == "pass") for task, r in attempts if name in r.metrics]
             if not rows:
                 continue

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
 
 from natsort import natsorted
 
@@ -61,9 +60,9 @@ def tables(comparison: Comparison) -> list[ResultTable]:
 def all_tables(comparison: Comparison) -> list[ResultTable]:
     """Returns every table, empty or not, in the order in which they are shown."""
     rates = (_scores, _without_last, _pass_at_k, _all_right, _pairs, _stages, _causes)
-    groups = (partial(_groups, kind=kind) for kind in ("difficulty", "service", "tag"))
+    groups = (_groups(comparison, kind) for kind in ("difficulty", "service", "tag"))
     further = (_flow, _convergence, _cost, _means, _differences, _agreement, _marks, _rounds, _questions)
-    return [build(comparison) for build in (*rates, *groups, *further)]
+    return [*(build(comparison) for build in rates), *groups, *(build(comparison) for build in further)]
 
 
 def _scores(comparison: Comparison) -> ResultTable:

@@ -62,7 +62,7 @@ def _create_database(database: Path) -> None:
     """Creates the database whole or not at all, since MLflow cannot open one whose creation was interrupted."""
     _remove(database.with_name("mlflow.partial-"))
     partial = database.with_name(f"mlflow.partial-{time.time_ns()}")
-    atexit._register_prompts(_remove, partial)  # After Ctrl-C, this thread is not waited for.
+    atexit.register(_remove, partial)  # After Ctrl-C, this thread is not waited for.
     MlflowClient(sqlite_uri(partial)).search_experiments()
     partial.rename(database)
 
