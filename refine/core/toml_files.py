@@ -4,11 +4,13 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
+
+import tree_sitter_toml
+from tree_sitter import Language, Node, Parser
 
 from refine.core import limits
 from refine.core.errors import InputError
@@ -18,8 +20,8 @@ Address = tuple[str | int, ...]
 """The keys and list positions that lead to a value."""
 
 _BACKSLASH = "write a path with / in place of \\"
+_KEYED = ("pair", "table", "table_array_element")
 _MAY_HOLD_LINES = {"tags", "resources", "query", "stop", "extra_body", "reflection_stop", "reflection_extra_body"}
-_OCCURRENCES_TRIED = 100
 
 
 @dataclass(frozen=True)
@@ -57,17 +59,13 @@ class TomlFile:
         return _walk(self.settings, ())
 
     def place(self, address: Address, word: str | None = None) -> str:
-        """The file, and the line of the address's last key, or of `word` in its value.
-
-        tomllib keeps no positions. The right occurrence of the word is the one whose change reaches the address.
-        """
-        word = word or [key for key in address if isinstance(key, str)][-1]
-        for found in islice(re.finditer(rf"(?<![\w-]){re.escape(word)}(?![\w-])", self.text), _OCCURRENCES_TRIED):
-            with suppress(tomllib.TOMLDecodeError):
-                changed = tomllib.loads(f"{self.text[: found.end()]}_x{self.text[found.end() :]}")
-                if _at(changed, address) != _at(self.settings, address):
-                    line = self.text.count("\n", 0, found.start()) + 1
-                    return f"{self.path}, line {line}"
+        """Returns the file, and the line of the address's last key, or of `word` in its value."""
+        source = self.text.encode()
+        for found, node in _nodes(Parser(Language(tree_sitter_toml.language())).parse(source).root_node, (), {}):
+            while not word and node.type not in _KEYED and node.parent:
+                node = node.parent
+            if found == address and (at := source.find((word or "").encode(), *node.byte_range)) >= 0:
+                return f"{self.path}, line {len(source[: at + 1].splitlines())}"
         return str(self.path)
 
 
@@ -78,13 +76,19 @@ def _walk(value: Any, address: Address) -> Iterator[tuple[Address, Any]]:
             yield from _walk(inner, (*address, key))
 
 
-def _at(value: Any, address: Address) -> str | None:
-    """As text, since nan equals nothing."""
-    with suppress(LookupError, TypeError):
-        for key in address:
-            value = value[key]
-        return repr(value)
-    return None
+def _nodes(node: Node, address: Address, latest: dict[Address, tuple[int]]) -> Iterator[tuple[Address, Node]]:
+    """Yields the syntax nodes with their addresses. `latest` holds the last position in each array of tables."""
+    children = [child for child in node.named_children if child.type != "comment"]
+    if node.type in _KEYED:
+        for keys, _ in _walk(tomllib.loads(f"{(children.pop(0).text or b'').decode()} = 0"), ()):
+            address = (*address, *latest.get(address, ()), keys[-1])
+            yield address, node
+    if node.type == "table_array_element":
+        latest[address] = (latest[address][0] + 1 if address in latest else 0,)
+        address += latest[address]
+    yield address, node
+    for position, child in enumerate(children):
+        yield from _nodes(child, (*address, position) if node.type == "array" else address, latest)
 
 
 def _not_toml(path: Path, text: str, message: str) -> InputError:

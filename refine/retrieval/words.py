@@ -1,9 +1,12 @@
-"""The words of a text, as keyword search counts them."""
+"""Splits text into keywords, and finds the real names nearest to one that a model misspelt or invented."""
 
 import functools
 import re
 
 import snowballstemmer
+from rapidfuzz import fuzz, process
+
+from refine.retrieval.passage import in_words
 
 _WORD = re.compile(r"[^\W_]+")
 _STOP = frozenset(
@@ -22,3 +25,16 @@ def _stem(word: str) -> str:
     # A stemmer holds state, so threads can't share one.
     stem: str = snowballstemmer.stemmer("english").stemWord(word[:64])
     return stem
+
+
+class NoSuchName(Exception):
+    """The message is a hint for a model."""
+
+
+def nearest(name: str, known: list[str]) -> list[str]:
+    """By spelling and by shared words, so that both a slip and an invention find their type."""
+
+    def likeness(one: str, other: str, **_: object) -> float:
+        return fuzz.ratio(one, other) + fuzz.token_set_ratio(one, other)
+
+    return [found for found, *_ in process.extract(name, known, scorer=likeness, processor=in_words, limit=5)]

@@ -1,47 +1,37 @@
-"""Is a question sound? Its chain of calls must reach the oracle's answer, and no cheap answer may pass."""
+"""Audits a question: its chain of calls must reach the oracle's answer, and no cheap answer may pass."""
 
 from collections.abc import Callable, Iterator
-from importlib.metadata import entry_points
-from typing import Protocol
 
 from pydantic import JsonValue
 
 from refine.core.corpus import Corpus
 from refine.core.domains import Verifier
-from refine.core.errors import InputError
 from refine.core.findings import Finding
 from refine.core.task import Task
 from refine.core.tools import BadCall, Tool
 from refine.domains.ops.extract import written
 from refine.domains.ops.key import Key
+from refine.domains.ops.questions import QUESTIONS
+from refine.domains.ops.questions.oracle import Oracle
+from refine.domains.ops.questions.readings import Readings
 from refine.domains.ops.verifier import OpsVerifier
 
 _OTHER_SEEDS = 8
-
-
-class Answers(Protocol):
-    """What the suite registers in the entry point group `refine.answers`."""
-
-    def by_chain(self, task: Task, call: Callable[..., str]) -> JsonValue:
-        """From the results of `call(tool, **arguments)` alone. ValueError or LookupError if they fall short."""
-
-    def of_seed(self, task: Task, seed: int) -> JsonValue:
-        """The oracle's answer to the same words on that seed."""
 
 
 def solve(verifier: Verifier, task: Task) -> str:
     """The reference chain, through the tools that an agent gets and the real servers."""
     assert isinstance(verifier, OpsVerifier)
     try:
-        return written(_answers().by_chain(task, _caller(verifier.corpus())))
+        return written(by_chain(task, _caller(verifier.corpus())))
     except (BadCall, ValueError, LookupError) as error:
         return f"The chain broke off: {error}"
 
 
 def findings(verifier: Verifier, task: Task) -> Iterator[Finding]:
-    key, answers = Key.model_validate(task.details), _answers()
-    right = answers.of_seed(task, key.seed)
-    others = {seed: answers.of_seed(task, seed) for seed in range(key.seed + 1, key.seed + 1 + _OTHER_SEEDS)}
+    key = Key.model_validate(task.details)
+    right = of_seed(task, key.seed)
+    others = {seed: of_seed(task, seed) for seed in range(key.seed + 1, key.seed + 1 + _OTHER_SEEDS)}
     differing = {seed: value for seed, value in others.items() if not _is_same(key, right, value)}
 
     def passes(reply: str) -> bool:
@@ -75,8 +65,16 @@ def _caller(corpus: Corpus) -> Callable[..., str]:
     return lambda name, /, **arguments: tools[name].run(arguments)
 
 
-def _answers() -> Answers:
-    for entry in entry_points(group="refine.answers", name="ops"):
-        found: Answers = entry.load()
-        return found
-    raise InputError("the ops suite is not installed, so its questions cannot be audited")
+def by_chain(task: Task, call: Callable[..., str]) -> JsonValue:
+    """Works out the answer from the results of `call(tool, **arguments)` alone, rounded as the question asks.
+
+    Raises ValueError or LookupError if the results fall short.
+    """
+    question = QUESTIONS[task.id]
+    value = question.answer(Readings(call))
+    return round(value, question.shape.decimals or None) if isinstance(value, float) else value
+
+
+def of_seed(task: Task, seed: int) -> JsonValue:
+    """Returns the oracle's answer to the same question on that seed."""
+    return QUESTIONS[task.id].answer(Oracle(seed))

@@ -4,7 +4,7 @@ import json
 import re
 
 import refine
-from refine.domains.ops.questions.answers import by_chain
+from refine.domains.ops.audit import by_chain
 from tests.agents import is_step, turn
 
 TASKS = {task.id: task for task in refine.load_suite("ops").tasks}

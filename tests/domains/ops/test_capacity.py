@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from refine.core.errors import InputError
-from refine.domains.ops.corpus.load_tests import read_load_tests
+from refine.domains.ops.corpus.capacity import read_load_tests
 from refine.domains.ops.corpus.results import ROOM
 from tests.domains.ops.mocks import agent_of
 

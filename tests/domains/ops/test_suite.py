@@ -6,10 +6,10 @@ import pytest
 
 import refine
 from refine.core.duplicates import similar_groups
+from refine.domains.ops import audit
 from refine.domains.ops import verifier as grader
 from refine.domains.ops.history import END
 from refine.domains.ops.key import Key
-from refine.domains.ops.questions import answers
 from refine.domains.ops.questions.oracle import Oracle
 from tests.domains.ops.players import TASKS
 
@@ -50,7 +50,7 @@ def test_the_audit_finds_a_key_that_the_cluster_does_not_bear_out():
 def test_of_each_pair_of_questions_just_one_has_an_answer_and_the_seed_says_which():
     tasks = {task.id: task for task in refine.load_suite("ops").tasks}
     for pair in (("istio-version", "linkerd-version"), ("cart-route", "indexer-route"), ("gpu-metric", "disk-metric")):
-        absent = {tuple(answers.of_seed(tasks[name], seed) is None for name in pair) for seed in range(9)}
+        absent = {tuple(audit.of_seed(tasks[name], seed) is None for name in pair) for seed in range(9)}
         assert absent == {(True, False), (False, True)}
 
 

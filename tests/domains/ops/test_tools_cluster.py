@@ -7,7 +7,7 @@ import pytest
 
 from refine.core.errors import SystemFault
 from refine.domains.ops.corpus.results import ROOM
-from refine.domains.ops.fixture.objects import MARK_SECRET
+from refine.domains.ops.fixture.kube import MARK_SECRET
 from refine.domains.ops.questions.readings import Readings
 from refine.domains.ops.world import APPS, EMPTY_NAMESPACE, world
 from tests.domains.ops.mocks import Agent, agent_of, down, listing, serving, write_kubeconfig

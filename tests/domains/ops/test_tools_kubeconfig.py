@@ -8,7 +8,6 @@ from pathlib import Path
 import psutil
 import pytest
 
-from refine.domains.ops.corpus import kubeconfig
 from refine.domains.ops.world import world
 from tests.domains.ops.mocks import agent_of, listing, serving, write_kubeconfig
 
@@ -70,7 +69,7 @@ def test_an_exec_command_gives_the_token(fixtures, tmp_path):
 
 
 def test_an_exec_command_that_hangs_is_stopped_with_its_children(other, tmp_path, monkeypatch):
-    monkeypatch.setattr(kubeconfig, "EXEC_SECONDS", 1)
+    monkeypatch.setattr("refine.domains.ops.corpus.cluster.EXEC_SECONDS", 1)
     user = command("")
     user["exec"] |= {"command": "sh", "args": ["-c", "sleep 100 & echo $$ $! > pids; wait"]}
     path = write_kubeconfig(tmp_path / "config", other.url, user)

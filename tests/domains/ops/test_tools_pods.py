@@ -2,7 +2,7 @@
 
 import pytest
 
-from refine.domains.ops.corpus.pods import restarts, state
+from refine.domains.ops.corpus.inventory import restarts, state
 
 RUNNING = {"running": {}}
 DELETED = {"deletionTimestamp": "2026-03-16T11:00:00Z"}

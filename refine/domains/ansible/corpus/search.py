@@ -7,14 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import softmax
 
-from refine.domains.ansible.corpus.ansible_doc import FORMAT
-from refine.domains.ansible.corpus.catalogue import Catalogue
-from refine.domains.ansible.corpus.entry import BUILTIN, Entry
-from refine.domains.ansible.corpus.listing import line
+from refine.domains.ansible.corpus.ansible_doc import BUILTIN, FORMAT, Entry
+from refine.domains.ansible.corpus.catalogue import Catalogue, line
 from refine.retrieval.index import Index, Scores
 from refine.retrieval.layout import Excerpt, fitted
-from refine.retrieval.matching import QUERY_CHARACTERS, behind, match, scaled
-from refine.retrieval.notes import notes_on
+from refine.retrieval.matching import QUERY_CHARACTERS, Indexes, behind, best_of_groups, notes_on, scaled
 from refine.retrieval.sources import Source
 from refine.retrieval.words import words
 
@@ -36,10 +33,8 @@ class Search:
     def __init__(self, catalogue: Catalogue, sources: Sequence[Source]) -> None:
         label = f"the documentation of ansible-core {catalogue.version}"
         digest = hashlib.sha256(f"{label} {FORMAT}".encode()).hexdigest()
-        self._indexes = [Index(label, digest, catalogue.passages)]
-        self._indexes += [Index(source.name, source.digest, source.passages) for source in sources]
-        self._entries = catalogue.entries
-        self._passages = [passage for index in self._indexes for passage in index.passages]
+        self._indexes = Indexes([Index(label, digest, catalogue.passages)], sources)
+        self._entries, self._passages = catalogue.entries, self._indexes.passages
         self._notes = [at for at, passage in enumerate(self._passages) if passage.kind == "note"]
         numbers = {entry.address: at for at, entry in enumerate(self._entries)}
         self._owners = np.array([numbers.get(passage.address, len(numbers)) for passage in self._passages])
@@ -63,12 +58,12 @@ class Search:
     def text(self, query: str, tokens: int) -> str:
         said = set(words(query[:QUERY_CHARACTERS]))
         first, *rest = (_excerpt(entry, said) for entry in self.found(query))
-        notes = notes_on(match(self._indexes, query[:QUERY_CHARACTERS]), self._passages, self._notes)
+        notes = notes_on(self._indexes.match(query), self._passages, self._notes)
         # House rules matter more than any module but the likeliest.
         return fitted([*notes[:1], first, *notes[1:], *rest], tokens)
 
     def _chances(self, clause: str) -> Scores:
-        matches = match(self._indexes, clause)
+        matches = self._indexes.match(clause)
         said = set(re.findall(r"\w+", clause.lower()))
         # A name such as `regex_replace` is no word of English, so it is meant.
         named = np.array([(entry.name in said) * (3 if "_" in entry.name else 1) for entry in self._entries])
@@ -77,10 +72,8 @@ class Search:
         return chances
 
     def _best(self, scores: Scores) -> Scores:
-        """Each entry's best score among its passages. Notes go to a spare last place."""
-        best = np.zeros(len(self._entries) + 1)
-        np.maximum.at(best, self._owners, scores)
-        return best[:-1]
+        """Returns each entry's best score among its passages."""
+        return best_of_groups(scores, self._owners, len(self._entries))
 
 
 def _favour(entry: Entry) -> int:

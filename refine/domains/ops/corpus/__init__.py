@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 
 from refine.core.errors import InputError
-from refine.domains.ops.corpus.reach import Site
-from refine.domains.ops.corpus.toolkit import OpsCorpus
+from refine.domains.ops.access import Site
+from refine.domains.ops.corpus.tools import OpsCorpus
 
 
 def corpus(verifier: Site, sources: Sequence[str] = ()) -> OpsCorpus:

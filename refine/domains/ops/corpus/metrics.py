@@ -7,9 +7,9 @@ from itertools import pairwise
 from time import monotonic
 
 from refine.core.tools import BadCall
+from refine.domains.ops.access import CALL_SECONDS
 from refine.domains.ops.corpus.arguments import iso, moment, pairs
 from refine.domains.ops.corpus.prometheus import Prometheus
-from refine.domains.ops.corpus.reach import CALL_SECONDS
 from refine.domains.ops.corpus.results import ROOM, fitted, short, some, unknown
 from refine.domains.ops.files import Data
 

@@ -11,8 +11,7 @@ import httpx
 
 from refine.core.redaction import redacted
 from refine.core.tools import BadCall
-from refine.domains.ops.access import TOKEN_VARIABLE
-from refine.domains.ops.corpus.reach import CALL_SECONDS, REQUEST_SECONDS, Site, is_loopback
+from refine.domains.ops.access import CALL_SECONDS, REQUEST_SECONDS, TOKEN_VARIABLE, Site, is_loopback
 from refine.domains.ops.corpus.results import short, unknown
 from refine.domains.ops.files import Data
 

@@ -5,17 +5,17 @@ import heapq
 from collections.abc import Collection, Sequence
 
 from refine.core.tools import BadCall
-from refine.retrieval import fitting
+from refine.retrieval import layout
 
 TOKENS = 1200
-ROOM = fitting.room(TOKENS)
+ROOM = layout.room(TOKENS)
 
 _NEAREST, _COMPARED = 10, 300
 
 
 def fitted(head: Sequence[str], rows: Sequence[str], things: str, advice: str) -> str:
     """The head, the first rows that fit, and a count of the rest."""
-    lines = [fitting.cut("\n".join(head), ROOM // 2)]
+    lines = [layout.cut("\n".join(head), ROOM // 2)]
     if len(whole := "\n".join([*lines, *rows])) <= ROOM:
         return whole
     left = ROOM - len(lines[0]) - len(f"\n[{len(rows)} more {things} left out. {advice}]")

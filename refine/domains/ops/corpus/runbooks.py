@@ -4,18 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from refine.retrieval.index import Index
 from refine.retrieval.layout import fitted
-from refine.retrieval.matching import QUERY_CHARACTERS, match
-from refine.retrieval.notes import notes_on
+from refine.retrieval.matching import Indexes, notes_on
 from refine.retrieval.sources import Source
 from refine.retrieval.words import words
 
 
 class Runbooks:
     def __init__(self, sources: Sequence[Source]) -> None:
-        self._indexes = [Index(source.name, source.digest, source.passages) for source in sources]
-        self._passages = [passage for index in self._indexes for passage in index.passages]
+        self._indexes = Indexes([], sources)
+        self._passages = self._indexes.passages
         self._by_name: dict[frozenset[str], list[int]] = defaultdict(list)
         for at, passage in enumerate(self._passages):
             path = PurePosixPath(passage.heading.partition(" > ")[0])
@@ -24,7 +22,7 @@ class Runbooks:
 
     def text(self, query: str, tokens: int) -> str:
         """Runbooks are alike but for a name, which an embedding barely sees, so a file that is named comes first."""
-        matches = match(self._indexes, query[:QUERY_CHARACTERS])
+        matches = self._indexes.match(query)
         said = set(words(matches.query))
         named = [places for name, places in self._by_name.items() if name and name <= said]
         notes = [note for places in named for note in notes_on(matches, self._passages, places)]

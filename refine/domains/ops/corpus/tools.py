@@ -1,25 +1,98 @@
-"""The nine tools. Their names and docstrings are what the model reads. A call that cannot work raises BadCall."""
+"""The corpus of one cluster, and its nine tools.
 
-from collections.abc import Callable
-from datetime import UTC
+Each part is made when a tool first needs it, so that one missing part spoils no other. The tools' names and docstrings
+are what the model reads. A call that cannot work raises BadCall.
+"""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
+from refine.core.errors import InputError
 from refine.core.tools import BadCall
 from refine.domains.ops import files
+from refine.domains.ops.access import Site
 from refine.domains.ops.corpus import metrics
 from refine.domains.ops.corpus.arguments import before, iso
-from refine.domains.ops.corpus.results import TOKENS
+from refine.domains.ops.corpus.prometheus import Prometheus
+from refine.domains.ops.corpus.results import TOKENS, short
+from refine.retrieval import layout
+from refine.retrieval.corpus import IndexedCorpus
+from refine.retrieval.sources import distinct, read_source
 
 if TYPE_CHECKING:
-    from refine.domains.ops.corpus.toolkit import OpsCorpus
+    from refine.domains.ops.corpus.capacity import Planner
+    from refine.domains.ops.corpus.cluster import Cluster
+    from refine.domains.ops.corpus.runbooks import Runbooks
+
+
+class OpsCorpus(IndexedCorpus["Runbooks"]):
+    """This corpus has no types. Its digest leaves out a fixture's runbooks, since the verifier pins their seed."""
+
+    empty_query_hint = "Say what you need, and of which app."
+
+    def __init__(self, site: Site, sources: Sequence[str] = ()) -> None:
+        super().__init__("ops", [read_source(str(source), None) for source in sources])
+        self._site, self.prometheus = site, Prometheus(site)
+
+    @property
+    def tools(self) -> Sequence[Callable[..., str]]:
+        return tools_of(self)
+
+    def now(self) -> datetime:
+        return self._site.access().now or datetime.now(UTC).replace(microsecond=0)
+
+    @cached_property
+    def cluster(self) -> "Cluster":
+        from refine.domains.ops.corpus.cluster import Cluster
+
+        return Cluster(self._site)
+
+    @cached_property
+    def planner(self) -> "Planner":
+        from refine.domains.ops.corpus.capacity import Planner, read_load_tests
+
+        if (path := self._site.access().load_tests) is None:
+            raise BadCall("No table of load tests was given, so capacity cannot be planned.")
+        try:
+            return Planner(read_load_tests(path))
+        except InputError as error:
+            raise BadCall(f"The table of load tests cannot be used: {short(str(error), 400)}. Say so.") from None
+
+    @property
+    def has_documentation(self) -> bool:
+        return bool(self._sources or self._site.access().runbooks)
+
+    def prepare(self) -> None:
+        if self.has_documentation:
+            super().prepare()
+
+    def search(self, query: str, tokens: int = 2000) -> str:
+        if query.strip() and not self.has_documentation:
+            return layout.cut("No documentation was given (--corpus).", layout.room(tokens))
+        return super().search(query, tokens)
+
+    def _open_search(self) -> "Runbooks":
+        from refine.domains.ops.corpus.runbooks import Runbooks
+
+        own = [read_source(str(folder), None)] if (folder := self._site.access().runbooks) else []
+        return Runbooks(distinct([*own, *self._sources]))
+
+    def _schema(self, name: str, tokens: int) -> str:
+        return "There are no schemas in the operations domain."
+
+    def _examples(self, name: str, tokens: int) -> str:
+        return "There are no examples in the operations domain."
+
 
 Time = Annotated[str, Field(coerce_numbers_to_str=True)]
 """Models write Unix seconds with no quotes."""
 
 
-def tools_of(corpus: "OpsCorpus") -> tuple[Callable[..., str], ...]:
+def tools_of(corpus: OpsCorpus) -> tuple[Callable[..., str], ...]:
     from refine.domains.ops.corpus import inventory
 
     def list_operators(namespace: str = "") -> str:

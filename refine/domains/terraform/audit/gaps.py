@@ -15,8 +15,7 @@ import yaml
 from refine.core.findings import Finding
 from refine.core.task import Task
 from refine.domains.terraform.audit.edits import values_in, with_labels, with_values
-from refine.domains.terraform.audit.requests import Wording
-from refine.domains.terraform.audit.vocabulary import is_number, is_stated
+from refine.domains.terraform.audit.requests import PromptText, is_number, is_stated
 from refine.domains.terraform.plan import Plan, declared_resources
 from refine.domains.terraform.policy.rego import Rego
 
@@ -35,7 +34,7 @@ class _Suspect:
 
 
 def information_gaps(task: Task, rego: Rego, plan: Plan, passes: Callable[[Plan], bool]) -> Iterator[Finding]:
-    wording = Wording(task.prompt)
+    wording = PromptText(task.prompt)
     own = {text for rule in rego.rules for text in rule.strings}
     literals = own | {text for rule in rego.library_rules for text in rule.strings} | set(_data_strings(task))
     suspects = [*_values(task, plan, literals, own, wording), *_labels(plan, literals, wording)]
@@ -64,7 +63,7 @@ def information_gaps(task: Task, rego: Rego, plan: Plan, passes: Callable[[Plan]
         yield Finding(kind="information_gap", detail=f"The policy demands {what}, which the prompt never states")
 
 
-def _values(task: Task, plan: Plan, literals: set[str], own: set[str], wording: Wording) -> Iterator[_Suspect]:
+def _values(task: Task, plan: Plan, literals: set[str], own: set[str], wording: PromptText) -> Iterator[_Suspect]:
     """Numbers, which a policy may compute, and the policy's strings. A value that the reference never wrote is the
     provider's default, which any answer gets for free."""
     constants = values_in(plan.get("configuration", {}))
@@ -81,7 +80,7 @@ def _values(task: Task, plan: Plan, literals: set[str], own: set[str], wording: 
             yield _Suspect(value, argument)
 
 
-def _labels(plan: Plan, literals: set[str], wording: Wording) -> Iterator[_Suspect]:
+def _labels(plan: Plan, literals: set[str], wording: PromptText) -> Iterator[_Suspect]:
     """Names that exist only in the program's text: of resources, variables and provider aliases."""
     configuration = plan.get("configuration", {})
     labels = [(resource["type"], resource["name"]) for resource in declared_resources(plan)]

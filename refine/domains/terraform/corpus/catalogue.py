@@ -2,17 +2,67 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from refine.domains.terraform.corpus.listing import listing, members, type_text
-from refine.domains.terraform.corpus.references import References
-from refine.domains.terraform.schema import Argument, Body, ProviderSchema
+from pydantic import JsonValue
+
+from refine.domains.terraform.schema import Argument, Body, NestedBlock, ProviderSchema
+from refine.retrieval.layout import shown
 from refine.retrieval.passage import Passage, in_words, type_of
-from refine.retrieval.spelling import NoSuchName, nearest
+from refine.retrieval.words import NoSuchName, nearest
 
 _BOILERPLATE = frozenset({"id", "tags_all", "timeouts", "region"})
 _PLACEHOLDERS = {"string": '"..."', "number": "1", "bool": "true", "list": "[]", "set": "[]"}
+_POINTER = re.compile(r"(.+?)_(id|arn|name|identifier)s?")
+_DEPTH = 2
+# In every service, these mean IAM's and S3's, which have the shortest names.
+_SHARED_BY_ALL = ("role", "bucket")
+
+
+class References:
+    def __init__(self, types: Iterable[str]) -> None:
+        self._by_ending: dict[str, list[str]] = defaultdict(list)
+        for name in sorted(types, key=lambda name: (name.count("_"), len(name), name)):
+            words = name.split("_")
+            for start in range(1, len(words)):
+                self._by_ending["_".join(words[start:])].append(name)
+
+    def target(self, owner: str, name: str, argument: Argument) -> str | None:
+        """The resource type whose id, ARN or name the argument `name` of the type `owner` takes."""
+        if argument.type not in ("string", ["list", "string"], ["set", "string"]):
+            return None
+        pointer = _POINTER.fullmatch(name)
+        words = (pointer[1] if pointer else name.removesuffix("s")).split("_")
+        if pointer:  # The first words may be a qualifier, as in `execution_role_arn`.
+            if owner in self._by_ending.get(pointer[1], ()):
+                return None
+            found = (self._named("_".join(words[start:]), owner) for start in range(len(words)))
+            return next(filter(None, found), None)
+        noun = "_".join(words)
+        if argument.required or len(words) > 1:
+            return self._named(noun, owner)
+        return f"aws_{noun}" if name != noun and f"aws_{noun}" in self._by_ending.get(noun, ()) else None
+
+    def _named(self, noun: str, owner: str) -> str | None:
+        """The nearest type whose name ends so: the owner's parent, one of its service, or the only likely one."""
+        found = [other for other in self._by_ending.get(noun, ()) if other != owner]
+        service = "_".join(owner.split("_")[:2])
+        if kin := [other for other in found if other.startswith(f"{service}_")]:
+            return next((other for other in kin if owner.startswith(other)), kin[0])
+        # A common noun, such as `policy`, ends dozens of names and so picks out none.
+        is_clear = found and (found[0] == f"aws_{noun}" or len(found) <= 2 or noun in _SHARED_BY_ALL)
+        return found[0] if is_clear else None
+
+    def targets(self, owner: str, body: Body, depth: int = 0) -> Iterator[tuple[str, bool]]:
+        """Each type that a body points to, and whether it must."""
+        for name, argument in body.attributes.items():
+            if argument.is_settable and (target := self.target(owner, name, argument)):
+                yield target, argument.required
+        for nested in body.block_types.values() if depth < _DEPTH else ():
+            for target, required in self.targets(owner, nested.block, depth + 1):
+                yield target, required and nested.min_items > 0
 
 
 class Catalogue:
@@ -81,10 +131,11 @@ class Catalogue:
         return members(self.body(address))
 
     def skeleton(self, address: str) -> str:
-        """The least that the schema accepts."""
+        """Returns the smallest block that the schema accepts, laid out as an example."""
         kind = "data" if address.startswith("data.") else "resource"
         lines = self._required(type_of(address), self.body(address), "  ")
-        return "\n".join([f'{kind} "{type_of(address)}" "example" {{', *lines, "}"])
+        code = "\n".join([f'{kind} "{type_of(address)}" "example" {{', *lines, "}"])
+        return shown(Passage(kind="example", address=address, heading="required arguments only", text=code))
 
     def _required(self, owner: str, body: Body, indent: str) -> Iterator[str]:
         for name, argument in body.attributes.items():
@@ -133,3 +184,66 @@ def _names(body: Body, depth: int) -> Iterator[str]:
         if name not in _BOILERPLATE:
             yield name
             yield from _names(nested.block, depth - 1) if depth else ()
+
+
+def listing(place: str, body: Body) -> str:
+    arguments = {name: found for name, found in body.attributes.items() if name != "tags_all"}
+    if "." not in type_of(place) and "id" in arguments and not arguments["id"].required:
+        # The plugin SDK marks every resource's id as optional, though none can be set.
+        arguments["id"] = arguments["id"].model_copy(update={"optional": place.startswith("data.")})
+    blocks = body.block_types.items()
+    groups = {
+        "Required arguments (name = value)": [_argument(n, a) for n, a in arguments.items() if a.required],
+        "Required blocks (name { ... })": [_block(n, b) for n, b in blocks if b.min_items],
+        "Optional arguments (name = value)": [_argument(n, a) for n, a in arguments.items() if a.optional],
+        "Optional blocks (name { ... })": [_block(n, b) for n, b in blocks if not b.min_items],
+    }
+    lines = [place + " (deprecated)" * body.deprecated]
+    for title, members in groups.items():
+        lines += [f"{title}:", *(f"  {member}" for member in members)] if members else []
+    if exported := [name for name, found in arguments.items() if not found.is_settable]:
+        lines.append(f"Read-only: {', '.join(exported)}")
+    if inner := next((name for name in body.block_types if name != "timeouts"), None):
+        lines.append(f"A block's own schema is under its path, such as {place}.{inner}")
+    return "\n".join(lines)
+
+
+def members(body: Body, path: str = "") -> Iterator[tuple[str, str]]:
+    for name, argument in body.attributes.items():
+        if argument.is_settable and not argument.deprecated and name not in ("id", "tags_all"):
+            yield name, _argument(name, argument) + f" (in the block {path})" * bool(path)
+    for name, nested in body.block_types.items():
+        if not nested.block.deprecated and name != "timeouts":
+            yield name, f"the block {_block(name, nested)}" + f" (in the block {path})" * bool(path)
+            yield from () if path else members(nested.block, name)
+
+
+def _argument(name: str, argument: Argument) -> str:
+    return f"{name}: {type_text(argument.type)}{' (deprecated)' * argument.deprecated}"
+
+
+def _block(name: str, nested: NestedBlock) -> str:
+    body = nested.block
+    needed = [inner for inner, found in body.attributes.items() if found.required]
+    needed += [f"{inner} {{}}" for inner, found in body.block_types.items() if found.min_items]
+    facts = {
+        "at most one": nested.max_items == 1 or nested.nesting_mode == "single",
+        f"needs {', '.join(needed)}": needed,
+        "deprecated": body.deprecated,
+    }
+    said = "; ".join(fact for fact, holds in facts.items() if holds)
+    return f"{name} ({said})" if said else name
+
+
+def type_text(notation: JsonValue, depth: int = 2) -> str:
+    match notation:
+        case ["object", dict(fields)]:
+            inner = (
+                ", ".join(f"{name} = {type_text(field, depth - 1)}" for name, field in fields.items())
+                if depth
+                else "..."
+            )
+            return f"object({{{inner}}})"
+        case [str(collection), element]:
+            return f"{collection}({type_text(element, depth)})"
+    return notation if isinstance(notation, str) else "object"

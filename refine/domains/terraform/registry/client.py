@@ -1,18 +1,79 @@
-"""The toolchain's Terraform as a registry client. It picks versions, and checks checksums and signatures."""
+"""Uses the toolchain's Terraform as a registry client, which picks versions and checks checksums and signatures.
+
+It runs outside the sandbox: in an empty folder, on a configuration of ours, and without the user's credentials.
+"""
 
 import contextlib
 import json
+import os
 import re
+import signal
+import subprocess
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
-from refine.core.errors import SystemFault
+import httpx
+
+from refine.core.errors import InputError, SystemFault
 from refine.core.redaction import one_line
+from refine.core.urls import plain_url
 from refine.domains.terraform.messages import Finished
-from refine.domains.terraform.registry.addresses import Request, Unavailable
-from refine.domains.terraform.registry.workspace import workspace
+from refine.domains.terraform.registry.needs import Request, Unavailable
+
+_TIME_LIMIT = 900
+_INHERITED = re.compile(r"PATH|(?i:(?:https?|no)_proxy)|SSL_CERT_(?:FILE|DIR)|GIT_SSL_CA(?:INFO|PATH)")
+_SWITCHES = {
+    "CHECKPOINT_DISABLE": "1",
+    "TF_IN_AUTOMATION": "1",
+    "TF_INPUT": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ALLOW_PROTOCOL": "https:http",
+    "AWS_EC2_METADATA_DISABLED": "true",
+}
+
+
+@dataclass(frozen=True)
+class Workspace:
+    terraform: Path
+    folder: Path
+    environment: dict[str, str]
+
+    def run(self, command: str, configuration: dict[str, Any]) -> Finished:
+        (self.folder / "main.tf.json").write_text(json.dumps(configuration))
+        with subprocess.Popen(
+            [self.terraform, command, "-no-color"],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            errors="replace",
+            start_new_session=True,
+        ) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=_TIME_LIMIT)
+            except subprocess.TimeoutExpired:
+                raise Unavailable(f"the download took over {_TIME_LIMIT} s") from None
+            finally:
+                if process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)  # Its `git` too.
+        return Finished(status=process.returncode, stdout=stdout, stderr=stderr)
+
+
+@contextlib.contextmanager
+def workspace(terraform: Path, cli_settings: str) -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory(prefix="refine-fetch-") as home:
+        folder, settings = Path(home).resolve() / "work", Path(home, "settings.tfrc")
+        folder.mkdir()
+        settings.write_text(cli_settings, encoding="utf-8")
+        inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+        places = {"HOME": home, "TMPDIR": home, "TF_CLI_CONFIG_FILE": str(settings)}
+        yield Workspace(terraform, folder, inherited | _SWITCHES | places)
+
 
 _WANTS_INPUT = re.compile(r'The argument "([\w-]+)" is required')
 _WANTS_PROVIDER = re.compile(r'additional configuration for provider ([\w./-]+), with the local name "([\w.-]+)"')
@@ -93,3 +154,22 @@ def _arguments(request: Request) -> dict[str, str]:
 
 def _hcl(services: dict[str, str]) -> str:
     return "{\n" + "".join(f"{json.dumps(name)} = {json.dumps(url)}\n" for name, url in services.items()) + "}"
+
+
+_SERVICES = ("modules.v1", "providers.v1")
+
+
+def discover(registry: str) -> dict[str, str]:
+    plain_url(registry, "--registry")
+    try:
+        response = httpx.get(f"{registry.rstrip('/')}/.well-known/terraform.json", follow_redirects=True, timeout=30)
+        listed = response.raise_for_status().json()
+        found = {name: str(response.url.join(listed[name])) for name in _SERVICES if name in listed}
+    except httpx.RequestError as error:
+        raise SystemFault(f"the registry at {registry} does not answer: {error}") from error
+    except (httpx.HTTPStatusError, httpx.InvalidURL, ValueError, TypeError):
+        found = {}
+    if not found:
+        raise InputError(f"{registry} is not a Terraform registry: its /.well-known/terraform.json names no service")
+    # These go into Terraform's settings, where `${` would start an expression.
+    return {name: quote(url, safe=":/%[]@") for name, url in found.items()}

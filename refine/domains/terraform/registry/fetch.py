@@ -1,21 +1,118 @@
-"""`refine fetch`: find what is asked for, get it, and say how that went."""
+"""`refine fetch`: gets the modules that programs call, theirs in turn, and the providers that all of them need."""
 
-from collections.abc import Iterable
+import os
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import Literal
 
+from refine.core.console import notice
 from refine.core.errors import InputError
-from refine.core.outputs import read_outputs
+from refine.core.outputs import Output, read_outputs
 from refine.core.suites import load_suite, select
 from refine.core.task import Suite
 from refine.core.values import Value
 from refine.domains.terraform import toolchain
-from refine.domains.terraform.program import Files
-from refine.domains.terraform.registry import programs, store
-from refine.domains.terraform.registry.addresses import parse_address
-from refine.domains.terraform.registry.client import Client
-from refine.domains.terraform.registry.discovery import discover
-from refine.domains.terraform.registry.fetcher import Entry, Fetcher, Missing
-from refine.domains.terraform.registry.needs import needs
+from refine.domains.terraform.extract import extract
+from refine.domains.terraform.given import placed
+from refine.domains.terraform.program import Files, beside, is_configuration
+from refine.domains.terraform.registry.client import Client, Installed, discover
+from refine.domains.terraform.registry.needs import Request, Unavailable, needs, parse_address
+from refine.records.record import read_records
+
+
+class Entry(Value):
+    kind: Literal["module", "provider"]
+    address: str
+    version: str
+    new: bool
+    """False if the folder had it before."""
+
+
+class Missing(Value):
+    kind: Literal["module", "provider"]
+    address: str
+    reason: str
+
+
+class Fetcher:
+    """Asks the registry once for each distinct request."""
+
+    def __init__(self, client: Client, modules: Path, providers: Path, own_providers: Collection[str]) -> None:
+        self._client, self._modules, self._providers = client, modules, providers
+        self._own = {f"hashicorp/{name}" for name in own_providers}
+        self._asked: dict[Request, set[Request]] = {}
+        self.entries: dict[tuple[str, str], Entry] = {}
+        self.missing: dict[Request, Missing] = {}
+
+    def meet(self, requests: Iterable[Request]) -> None:
+        """The requests of one program, which can have only one version of each provider."""
+        wanted = {request.normalised(self._client.host) for request in requests}
+        for module in sorted((request for request in wanted if request.kind == "module"), key=str):
+            wanted |= self._ask(module)
+        constraints = defaultdict(set)
+        for request in wanted:
+            if request.kind == "provider" and request.source not in self._own:
+                constraints[request.source].add(request.constraint)
+        for source, parts in sorted(constraints.items()):
+            self._ask(Request(kind="provider", source=source, constraint=", ".join(sorted(parts - {""}))))
+
+    def _ask(self, request: Request) -> set[Request]:
+        """What the fetched code asks for in turn."""
+        if request not in self._asked:
+            self._asked[request] = set()
+            try:
+                request.check()
+                notice(f"Fetching {request}")
+                if request.kind == "module":
+                    self._asked[request] = self._module(request)
+                else:
+                    self._provider(request)
+            except Unavailable as error:
+                self._lack(request, str(error))
+        return self._asked[request]
+
+    def _module(self, request: Request) -> set[Request]:
+        with self._client.module(request) as installed:
+            # Callers last, so that an interruption leaves no module without those that it calls.
+            for module in reversed(installed):
+                if not module.source.startswith(("./", "../")):
+                    self._keep(module, request)
+            found = needs(
+                {
+                    f"{index}/{path.name}": path.read_bytes()
+                    for index, module in enumerate(installed)
+                    for path in module.folder.iterdir()
+                    if is_configuration(path.name) and path.is_file()
+                }
+            )
+        return {need.normalised(self._client.host) for need in found if need.kind == "provider"}
+
+    def _keep(self, module: Installed, cause: Request) -> None:
+        call = Request(kind="module", source=module.source).normalised(self._client.host)
+        try:
+            call.check()
+        except Unavailable as error:
+            return self._lack(call, f"{error} ({cause.source} calls it)")
+        address, _, inner = call.source.lower().partition("//")
+        package = module.folder.parents[inner.count("/")] if inner else module.folder
+        new = _store(package, self._modules, f"{address}/{module.version}")
+        return self._note(Entry(kind="module", address=address, version=str(module.version), new=new))
+
+    def _provider(self, request: Request) -> None:
+        with self._client.provider(request, self._providers) as package:
+            version, platform = package.parts[-2:]
+            new = _store(package, self._providers, f"{self._client.host}/{request.source}/{version}/{platform}")
+        self._note(Entry(kind="provider", address=request.source, version=version, new=new))
+
+    def _note(self, entry: Entry) -> None:
+        self.entries.setdefault((entry.address, entry.version), entry)
+
+    def _lack(self, request: Request, reason: str) -> None:
+        self.missing[request] = Missing(kind=request.kind, address=str(request), reason=reason)
+
 
 _DEFAULT_FOLDER = Path("registry")
 
@@ -56,8 +153,8 @@ def fetch(settings: FetchSettings) -> Fetched:
         wanted.append({request})
     modules = settings.modules or suite.modules or _DEFAULT_FOLDER / "modules"
     providers = settings.providers or suite.providers or _DEFAULT_FOLDER / "providers"
-    store.make_folder(modules)
-    store.make_folder(providers)
+    _make_folder(modules)
+    _make_folder(providers)
     fetcher = Fetcher(client, modules, providers, tools.providers)
     for requests in wanted:
         fetcher.meet(requests)
@@ -67,6 +164,69 @@ def fetch(settings: FetchSettings) -> Fetched:
 
 def _programs(suite: Suite, settings: FetchSettings) -> Iterable[Files]:
     outputs = read_outputs(settings.outputs, suite) if settings.outputs else ()
-    yield from programs.of_suite(select(suite, settings.tasks, settings.limit), outputs)
+    yield from _suite_programs(select(suite, settings.tasks, settings.limit), outputs)
     for run in settings.runs:
-        yield from programs.of_run(run)
+        yield from _run_programs(run)
+
+
+def _suite_programs(suite: Suite, outputs: Iterable[Output] = ()) -> Iterator[Files]:
+    """References and outputs, each among the files that its task gives."""
+    tasks = {task.id: task for task in suite.tasks}
+    for task in suite.tasks:
+        yield _among(task.reference or "", task.files)
+    for output in outputs:
+        if output.task in tasks:
+            yield _among(output.reply, tasks[output.task].files)
+
+
+def _run_programs(run: Path) -> Iterator[Files]:
+    """The answers of every round."""
+    path = run / "records.jsonl" if run.is_dir() else run
+    if not path.is_file():
+        raise InputError(f"{run} is not a run: it has no records.jsonl")
+    for record in read_records(path):
+        for code in {record.code, *(round.verdict.code for round in record.rounds)}:
+            yield _among(code, {})
+
+
+def _among(reply: str, given: Files) -> Files:
+    return beside(placed(extract(reply.encode(errors="replace").decode(), given), given), given)
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
+
+
+def _store(package: Path, folder: Path, entry: str) -> bool:
+    """Copy `package` to `folder/entry`. False if that is there already."""
+    target = folder / entry
+    if target.exists():
+        return False
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as partial:
+        staged = Path(partial, "entry")
+        _copy(package.resolve(), staged, package.resolve(), ())
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            staged.rename(target)
+        except OSError:
+            if not target.exists():  # Otherwise another fetch was faster.
+                raise
+            return False
+    return True
+
+
+def _copy(source: Path, target: Path, package: Path, above: tuple[Path, ...]) -> None:
+    """A link becomes a copy if it stays in the package. One that leads out would bring in a file of the user's."""
+    target.mkdir()
+    for path in source.iterdir():
+        real = Path(os.path.realpath(path))
+        if path.name == ".git" or not real.is_relative_to(package):
+            continue
+        if real.is_file():
+            shutil.copyfile(real, target / path.name)
+            (target / path.name).chmod(0o755 if real.stat().st_mode & 0o100 else 0o644)
+        elif real.is_dir() and real not in (*above, source):
+            _copy(real, target / path.name, package, (*above, source))

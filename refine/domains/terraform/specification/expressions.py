@@ -8,7 +8,7 @@ from typing import Any
 from tree_sitter import Node
 
 from refine.core.hcl import text_of
-from refine.domains.terraform.specification.declarations import UNKNOWN, Reference
+from refine.domains.terraform.specification.graph import UNKNOWN, Reference
 
 Lookup = Callable[[str, str], object]
 """The value of a name such as `var.size`, given its two words."""

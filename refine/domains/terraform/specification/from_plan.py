@@ -8,16 +8,16 @@ from typing import Any
 from refine.core.specification import Specification
 from refine.domains.terraform import program
 from refine.domains.terraform.plan import Plan
-from refine.domains.terraform.specification.declarations import (
+from refine.domains.terraform.specification.from_text import known
+from refine.domains.terraform.specification.graph import (
     UNKNOWN,
     Declared,
     Expression,
     Instance,
     Module,
     Reference,
+    linked,
 )
-from refine.domains.terraform.specification.from_text import known
-from refine.domains.terraform.specification.linking import linked
 from refine.domains.terraform.specification.reading import read
 
 _Json = dict[str, Any]

@@ -9,9 +9,8 @@ from tree_sitter import Node
 
 from refine.core.specification import Specification, flattened
 from refine.domains.terraform import program
-from refine.domains.terraform.specification.declarations import UNKNOWN, Declared, Expression, Instance, Module, Path
 from refine.domains.terraform.specification.expressions import Lookup, evaluated, items_of
-from refine.domains.terraform.specification.linking import linked
+from refine.domains.terraform.specification.graph import UNKNOWN, Declared, Expression, Instance, Module, Path, linked
 from refine.domains.terraform.specification.reading import read
 
 _Names = Mapping[tuple[str, str], object]

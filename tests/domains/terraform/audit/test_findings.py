@@ -6,8 +6,7 @@ from refine.api.audit import audit, audit_task
 from refine.core.domains import domain
 from refine.core.settings import VerifierSettings
 from refine.core.task import Policy, Suite, Task
-from refine.domains.terraform.audit.checks import EMPTY_PLAN
-from refine.domains.terraform.audit.required import unchecked_resources
+from refine.domains.terraform.audit.checks import EMPTY_PLAN, unchecked_resources
 from refine.domains.terraform.verifier import LimitReached
 
 TERRAFORM = domain("terraform")

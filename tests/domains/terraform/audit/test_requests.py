@@ -5,8 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refine.domains.terraform.audit.edits import with_values
-from refine.domains.terraform.audit.requests import Wording
-from refine.domains.terraform.audit.vocabulary import is_stated
+from refine.domains.terraform.audit.requests import PromptText, is_stated
 
 quick = settings(max_examples=100, derandomize=True, deadline=None)
 
@@ -35,14 +34,14 @@ quick = settings(max_examples=100, derandomize=True, deadline=None)
     ],
 )
 def test_a_value_is_stated_by_one_prompt_and_not_by_another(argument, value, stating, silent):
-    assert is_stated(value, argument, Wording(stating))
-    assert not is_stated(value, argument, Wording(silent))
+    assert is_stated(value, argument, PromptText(stating))
+    assert not is_stated(value, argument, PromptText(silent))
 
 
 @quick
 @given(st.text(), st.from_regex(r"[a-z]{1,8}([-_./][a-z0-9]{1,8}){0,3}", fullmatch=True), st.text())
 def test_a_name_in_quotes_is_stated_in_any_text(before, name, after):
-    assert is_stated(name, "name", Wording(f'{before} "{name.upper()}" {after}'))
+    assert is_stated(name, "name", PromptText(f'{before} "{name.upper()}" {after}'))
 
 
 @quick

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from refine.retrieval import fitting
+from refine.retrieval import layout
 from refine.retrieval.layout import Excerpt, fitted
 from refine.retrieval.pages import Document
 
@@ -50,6 +50,6 @@ def test_any_text_splits_into_passages_that_are_not_empty(text, name):
 def test_text_fits_its_budget_closes_its_fences_and_says_what_it_left_out(lengths, tokens):
     forms = ["```hcl\n" + "name = 1\n" * length + "```" for length in lengths]
     text = fitted([Excerpt(0, f"part{at}", (form,)) for at, form in enumerate(forms)], tokens)
-    assert len(text) <= fitting.room(tokens)
+    assert len(text) <= layout.room(tokens)
     assert text.count("```") % 2 == 0
     assert text == "\n\n".join(forms) or "left out" in text.lower() or tokens < 10

@@ -80,7 +80,7 @@ def test_another_process_reads_an_index_that_is_open_here(own_cache):
     passages = [Passage(kind="note", text=text, descriptor=text) for text in ("a red fruit", "a fast car")]
     index = Index("notes", "digest", lambda: passages)
     script = (
-        "from refine.retrieval.index import Index; from refine.embedding import embed\n"
+        "from refine.retrieval.index import Index; from refine.retrieval.embedding import embed\n"
         "print(Index('notes', 'digest', None).cosines(embed(['automobile'])[0]).argmax())"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "1\n"

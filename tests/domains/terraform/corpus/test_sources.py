@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from refine.core.errors import InputError, SystemFault
-from refine.retrieval import archives
+from refine.retrieval import sources
 
 
 def release(page):
@@ -48,7 +48,7 @@ def host(tmp_path, monkeypatch):
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setattr(archives, "RELEASE", f"http://127.0.0.1:{server.server_port}/v{{version}}.tar.gz")
+        monkeypatch.setattr(sources, "RELEASE", f"http://127.0.0.1:{server.server_port}/v{{version}}.tar.gz")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield folder
         server.shutdown()
@@ -90,7 +90,7 @@ def test_an_archive_writes_nothing_outside_its_folder(small, tmp_path, own_cache
         ({"docs/a.pdf": "x"}, "docs", "holds no Markdown"),
         ({"a.zip": "x"}, "a.zip", "not a readable"),
         ({"docs/a.md": "\0"}, "docs", "not UTF-8"),
-        ({"docs/a.md": "x" * (archives.DOCUMENT_BYTES + 1)}, "docs", "over the limit of 4 MiB"),
+        ({"docs/a.md": "x" * (sources.DOCUMENT_BYTES + 1)}, "docs", "over the limit of 4 MiB"),
         ({"suite/a/prompt.md": "x", "suite/a/reference.tf": "x"}, "suite", "must not read the answers"),
     ],
 )
