@@ -46,7 +46,7 @@ def similar_groups(tasks: Sequence[Task], *, follow_ups: bool = True) -> list[tu
 
 
 def duplicate_findings(tasks: Sequence[Task]) -> Iterator[tuple[str, Finding]]:
-    """At most one finding a task, with the task's id."""
+    """Finds the tasks that repeat others. A task gets at most one finding, which comes with its id."""
     for group in similar_groups(tasks, follow_ups=False):
         by_prompt, by_reference = defaultdict(list), defaultdict(list)
         for task in group:

@@ -23,7 +23,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    """UTF-8, or what a byte-order mark says, with `\\n` for every line end."""
+    """Reads UTF-8, or what a byte-order mark says, with `\\n` for every line end."""
     try:
         text, _ = webencodings.decode(read_bytes(path, limit), "utf-8", errors="strict")
     except UnicodeDecodeError as error:
@@ -35,7 +35,7 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def read_code(path: Path, limit: int) -> str:
-    """Text that ends in one newline, whatever an editor left at the end. An empty file is refused."""
+    """Reads text and ends it in one newline, whatever an editor left at the end. An empty file is refused."""
     if not (text := read_text(path, limit).rstrip()):
         raise InputError(f"{path} is empty")
     return text + "\n"
@@ -47,12 +47,15 @@ def plain_line_ends(text: str) -> str:
 
 
 def storable_text(text: str) -> str:
-    """UTF-8 cannot hold half a surrogate pair. One character past the limit is kept, to show that it was passed."""
+    """Replaces half surrogate pairs, which UTF-8 cannot hold, and cuts a long reply.
+
+    One character past the limit is kept, to show that the limit was passed.
+    """
     return re.sub("[\ud800-\udfff]", "\ufffd", text[: limits.REPLY_BYTES + 1])
 
 
 def composed(name: str) -> str:
-    """One spelling for an accented name: macOS stores the letter and its accent apart."""
+    """Returns one spelling for an accented name: macOS stores the letter and its accent apart."""
     # A file name in a legacy encoding reaches Python with surrogates, which no record could store.
     return unicodedata.normalize("NFC", name.encode(errors="surrogateescape").decode(errors="replace"))
 
@@ -62,7 +65,7 @@ def is_hidden(name: str) -> bool:
 
 
 def entries(folder: Path) -> list[Path]:
-    """What a folder holds, in order, without what is hidden."""
+    """Returns what a folder holds, in order, without what is hidden."""
     try:
         return sorted(entry for entry in folder.iterdir() if not is_hidden(entry.name))
     except OSError as error:
@@ -70,7 +73,7 @@ def entries(folder: Path) -> list[Path]:
 
 
 def files_under(folder: Path, *, hidden: bool = False) -> dict[str, Path]:
-    """Every file at any depth, by relative name, in order."""
+    """Returns every file at any depth, by relative name, in order."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from error

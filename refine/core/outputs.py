@@ -27,7 +27,10 @@ class Output(Value):
 
 
 def read_outputs(path: Path, suite: Suite) -> tuple[Output, ...]:
-    """Read a table of `task` and `output`, or the IaC-Eval harness's. `suite` must be whole: rows match by position."""
+    """Reads a table of `task` and `output`, or the IaC-Eval harness's.
+
+    `suite` must be whole, since rows match by position.
+    """
     table = read_table(path, _column, limits.OUTPUTS_BYTES)
     from_harness = "output" not in table.columns and any(name.startswith(_HARNESS) for name in table.columns)
     samples: Counter[tuple[str | None, ...]] = Counter()
@@ -70,7 +73,10 @@ def _replies(table: Table, suite: Suite) -> Iterator[tuple[Row, str, str]]:
 
 
 def _task(row: Row, columns: list[str], ids: set[str]) -> str:
-    """Beside `task_id`, a `task` may be the request in words, so the one that holds an id counts."""
+    """Returns the id of a row's task.
+
+    Beside `task_id`, a `task` may be the request in words, so the one that holds an id counts.
+    """
     given = [composed(text) for name in columns if (text := row.text(name))] or [row.required(columns[0])]
     given = [text if text in ids else re.sub(r"^(\d+)\.0+$", r"\1", text) for text in given]
     found = ids.intersection(given)
@@ -101,7 +107,10 @@ def _harness_replies(table: Table, suite: Suite) -> Iterator[tuple[Row, str, str
 
 
 def _match(row: Row, candidates: list[Task], in_position: Task | None) -> Task:
-    """Among the tasks with the row's prompt, and its policy if any has it: the one in position, else the only one."""
+    """Chooses among the tasks with the row's prompt, and with its policy if any has it.
+
+    The task in the row's position wins; otherwise there must be only one.
+    """
     if not candidates:
         raise InputError(f"{row.place}: no task has the prompt {row.text('prompt')[:60]!r}; is this the right suite?")
     policy = _words(row.text("regointent", limits.POLICY_BYTES))

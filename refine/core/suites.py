@@ -21,7 +21,7 @@ from refine.core.task import Suite
 
 @checking_keywords
 def load_suite(name_or_path: str | os.PathLike[str]) -> Suite:
-    """The suite of that name, else the one at that path. Bad input raises InputError."""
+    """Returns the suite of that name, else the one at that path. Bad input raises InputError."""
     named = entry_points(group="refine.suites")
     given = os.fspath(name_or_path)
     if not given.strip():
@@ -56,7 +56,7 @@ def check_known(name_or_path: str) -> None:
 
 
 def select(suite: Suite, ids: Sequence[str] = (), limit: int | None = None) -> Suite:
-    """The tasks with those ids (all, if none is given) in the suite's order, and of them the first `limit`."""
+    """Returns the tasks with those ids (all, if none is given) in the suite's order, and of them the first `limit`."""
     if limit is not None and limit < 1:
         raise InputError(f"the limit on tasks must be at least 1, not {limit}")
     known = {task.id for task in suite.tasks}

@@ -22,12 +22,12 @@ Columns = Callable[[str], str | None]
 
 
 def column_key(heading: str) -> str:
-    """A heading without its case, spacing and punctuation."""
+    """Returns a heading without its case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
 def _wanted_columns(headings: Iterable[str], columns: Columns, place: str) -> dict[str, int]:
-    """The position of each wanted column. Two headings for one column are refused."""
+    """Returns the position of each wanted column. Two headings for one column are refused."""
     positions: dict[str, int] = {}
     for position, heading in enumerate(headings):
         if name := columns(column_key(heading)):
@@ -44,7 +44,7 @@ class Row:
     cells: Mapping[str, object]
 
     def verbatim(self, column: str, limit: int) -> str:
-        """The cell as written; empty where it is absent."""
+        """Returns the cell as written, or empty text where it is absent."""
         value = self.cells.get(column)
         if isinstance(value, list | tuple):
             raise InputError(f"{self.place}: {column!r} must be text, not a JSON list or object")
@@ -77,7 +77,7 @@ class Table:
                 raise InputError(f"{self.path}: no {name!r} column; {self._hint(name)}")
 
     def nearest(self, name: str, cutoff: float) -> str | None:
-        """The heading that looks most like a misspelling of `name`."""
+        """Returns the heading that looks most like a misspelling of `name`."""
         headings = {column_key(heading): heading for heading in self.headings}
         near = difflib.get_close_matches(column_key(name), headings, n=1, cutoff=cutoff)
         return headings[near[0]] if near else None
@@ -92,7 +92,7 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".ndjson", ".json")
 
 
 def read_table(path: Path, columns: Columns, limit: int) -> Table:
-    """The rows that are not empty, holding only the columns that `columns` knows."""
+    """Returns the rows that are not empty, holding only the columns that `columns` knows."""
     suffix = path.suffix.lower()
     if suffix == ".xlsx":
         return _read_workbook(path, columns, limit)
@@ -110,7 +110,8 @@ _HEADER_ROWS = 20
 
 
 def _find_header(lines: Iterable[Line], columns: Columns) -> tuple[int, int, int]:
-    """Of the first row that looks most like the header: its wanted columns, its filled cells and its position."""
+    """Finds the first row that looks most like the header, and returns its number of wanted columns, its number of
+    filled cells and its position."""
     best = (0, 0, 0)
     for position, (_, cells) in enumerate(islice(_filled(lines), _HEADER_ROWS)):
         wanted = {columns(column_key(cell)) for cell in cells} - {None}
@@ -213,7 +214,7 @@ _LONGEST_CELL = 32_767
 
 
 def _read_workbook(path: Path, columns: Columns, limit: int) -> Table:
-    """The one visible sheet that has the wanted columns."""
+    """Returns the one visible sheet that has the wanted columns."""
     sheets = _sheets(path, min(limit, limits.WORKBOOK_BYTES))
     headers = {name: _find_header(lines, columns) for name, lines in sheets.items()}
     if not headers:

@@ -55,7 +55,7 @@ class TomlFile:
         return file
 
     def values(self) -> Iterator[tuple[Address, Any]]:
-        """Every value at any depth, each before what it holds."""
+        """Yields every value at any depth, each before what it holds."""
         return _walk(self.settings, ())
 
     def place(self, address: Address, word: str | None = None) -> str:
@@ -117,7 +117,7 @@ def _not_toml(path: Path, text: str, message: str) -> InputError:
 
 @contextmanager
 def blaming(toml: TomlFile | None, address: Address, word: str | None = None) -> Iterator[None]:
-    """Bad input inside is given its place in the file."""
+    """Puts the file and line of the address before the message of an InputError that is raised inside."""
     try:
         yield
     except InputError as error:

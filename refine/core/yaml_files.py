@@ -53,7 +53,7 @@ class YamlFile:
             raise InputError(f"{path}: not YAML: {str(error).splitlines()[0]:.160}") from None
 
     def place(self, address: Address) -> str:
-        """The file, and the line of as much of the address as the file has."""
+        """Returns the file, and the line of as much of the address as the file has."""
         keys = tuple(map(str, address))
         line = next((self.lines[keys[:end]] for end in range(len(keys), 0, -1) if keys[:end] in self.lines), None)
         return f"{self.path}, line {line}" if line else str(self.path)

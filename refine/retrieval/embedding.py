@@ -48,7 +48,7 @@ def embed(texts: Sequence[str], advance: Callable[[int], None] = lambda count: N
 
 
 def open_tokenizer(file: Path) -> "Tokenizer":
-    """It neither pads nor truncates, whatever its file says."""
+    """Opens a tokenizer that neither pads nor truncates, whatever its file says."""
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(str(file))
@@ -58,7 +58,7 @@ def open_tokenizer(file: Path) -> "Tokenizer":
 
 
 def encodable(text: str) -> str:
-    """Of the same length. A tokenizer refuses lone surrogates."""
+    """Replaces lone surrogates, which a tokenizer refuses, and keeps the text's length."""
     return text.encode(errors="replace").decode()
 
 
@@ -75,7 +75,7 @@ def open_session(model: Path | bytes) -> "InferenceSession":
 def hidden_states(
     session: "InferenceSession", ids: NDArray[np.int64], mask: NDArray[np.int64], output: str = "last_hidden_state"
 ) -> Vectors:
-    """By text, token and dimension. A BERT takes token types, and a RoBERTa does not."""
+    """Returns the states by text, token and dimension. A BERT takes token types, and a RoBERTa does not."""
     offered = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
     taken = {each.name for each in session.get_inputs()}
     states: Vectors = session.run([output], {name: value for name, value in offered.items() if name in taken})[0]

@@ -39,7 +39,10 @@ _opening = threading.Lock()
 
 class Index:
     def __init__(self, label: str, digest: str, passages: Callable[[], Iterable[Passage]]) -> None:
-        """`passages` is called only if no index of that digest is in the cache."""
+        """Opens the index, and builds it if need be.
+
+        `passages` is called only if no index of that digest is in the cache.
+        """
         write = partial(_write_text, label, passages)
         folder = built_once(f"indexes/{FORMAT}/text-{digest[:24]}", write, is_whole=_read_text)
         self.passages, self._keywords, self._summaries = _read_text(folder)
@@ -58,7 +61,7 @@ class Index:
         weakref.finalize(self, held.close)
 
     def cosines(self, vector: embedding.Vectors) -> Scores:
-        """Of each passage; 0 for all but the nearest."""
+        """Returns each passage's cosine with the vector, or 0 if the passage is not among the nearest."""
         scores = np.zeros(len(self.passages))
         found = self._vectors.query(query_embeddings=vector[None], n_results=_NEIGHBOURS, include=["distances"])
         assert found["distances"] is not None
@@ -66,11 +69,11 @@ class Index:
         return scores
 
     def keywords(self, query: Sequence[str]) -> Scores:
-        """The BM25 score of each passage's topic: all that the part says of its type, or the note itself."""
+        """Returns the BM25 score of each passage's topic: all that the part says of its type, or the note itself."""
         return _bm25(self._keywords, query)[self._topic]
 
     def summaries(self, query: Sequence[str]) -> Scores:
-        """The BM25 score of the line that says what a type is; 0 for other passages."""
+        """Returns the BM25 score of the line that says what a type is; 0 for other passages."""
         scores = np.zeros(len(self.passages))
         scores[self._summarised] = _bm25(self._summaries, query)[: len(self._summarised)]
         return scores
@@ -132,7 +135,7 @@ def _write_vectors(descriptors: list[str], folder: Path) -> None:
 
 @contextmanager
 def _opened(folder: Path) -> Iterator[Collection]:
-    """Chroma writes to a database even to read it, so it gets a copy, and the cache stays as it was built."""
+    """Opens a copy of the vectors, since Chroma writes to a database even to read it."""
     with tempfile.TemporaryDirectory(prefix="refine-index-") as copy:
         shutil.copytree(folder, copy, dirs_exist_ok=True)
         client = _client(Path(copy))

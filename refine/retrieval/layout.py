@@ -12,7 +12,7 @@ def room(tokens: int) -> int:
 
 
 def cut(text: str, characters: int) -> str:
-    """The first lines that fit, and a count of the rest. An open fence is closed."""
+    """Returns the first lines that fit, and a count of the rest. An open fence is closed."""
     if len(text) <= characters:
         return text
     lines = text.split("\n")
@@ -30,7 +30,7 @@ def cut(text: str, characters: int) -> str:
 
 
 def listed(opening: str, names: Sequence[str], characters: int) -> str:
-    """`[opening: a, b and 3 more]`, with as many names as fit. Empty if there are none, or no room."""
+    """Returns `[opening: a, b and 3 more]` with as many names as fit, or nothing if there are none or no room."""
     for count in range(len(names), -1, -1) if names else ():
         rest = f"{' and ' * bool(count)}{len(names) - count} more" if count < len(names) else ""
         if len(line := f"[{opening}: {', '.join(names[:count])}{rest}]") <= characters:
@@ -52,7 +52,7 @@ def shown(passage: Passage) -> str:
 
 
 def fitted(excerpts: Sequence[Excerpt], tokens: int) -> str:
-    """Whole excerpts in order, and a last line that names the rest. Only the first is ever cut short."""
+    """Returns whole excerpts in order, and a last line that names the rest. Only the first is ever cut short."""
     characters = room(tokens)
     if len(whole := "\n\n".join(excerpt.forms[0] for excerpt in excerpts)) <= characters:
         return whole

@@ -58,7 +58,7 @@ def scaled(scores: Scores) -> Scores:
 
 
 def behind(cosines: Scores) -> Scores:
-    """The distance behind the best. What the vector search did not return ties with the last that it did."""
+    """Returns the distance behind the best. What the vector search did not return ties with the last that it did."""
     return np.maximum(cosines, cosines.min(where=cosines > 0, initial=cosines.max())) - cosines.max()
 
 
@@ -69,7 +69,10 @@ _NOTE_WORDS = 2
 
 
 def notes_on(matches: Matches, passages: Sequence[Passage], untyped: Sequence[int]) -> list[Excerpt]:
-    """`untyped` are the places of the passages that are about no one type. A note's worth is its cosine."""
+    """Returns the user's notes that bear on a query.
+
+    `untyped` are the places of the passages that are about no one type. A note's worth is its cosine.
+    """
     places, said = np.array(untyped, int), set(words(matches.query))
     keywords = matches.keywords[places]
     scores = matches.cosines[places] + 0.2 * keywords / (keywords.max(initial=0) or 1)

@@ -41,7 +41,7 @@ class Document:
 
     @cached_property
     def address(self) -> str:
-        """The type that a page of the provider's documentation is about. A user's own file has none."""
+        """Returns the type that a page of the provider's documentation is about. A user's own file has none."""
         front = _FRONT_MATTER.match(self.text)
         title = _TITLE.search(self.text) if front and _PROVIDERS.search(front[0]) else None
         if not title:
@@ -109,7 +109,7 @@ class Document:
 
 
 def _sections(text: str) -> Iterator[_Section]:
-    """Every stretch of text between two headings. A `#` inside a fence starts none."""
+    """Yields every stretch of text between two headings. A `#` inside a fence starts none."""
     text = _FRONT_MATTER.sub("", text)
     lines, tokens = text.split("\n"), _MARKDOWN.parse(text)
     path: tuple[str, ...] = ()
@@ -129,7 +129,7 @@ def _sections(text: str) -> Iterator[_Section]:
 
 
 def _pieces(text: str) -> Iterator[str]:
-    """Whole paragraphs and fences, gathered up to about what the embedding reads."""
+    """Yields whole paragraphs and fences, gathered up to about what the embedding reads."""
     lines, start = text.split("\n"), 0
     for token in _MARKDOWN.parse(text):
         if token.map and (not token.level or token.type == "list_item_open"):

@@ -33,7 +33,7 @@ class Passage(Value):
 
 
 def type_of(address: str) -> str:
-    """A resource and the data source of the same name are one type."""
+    """Returns the type of an address. A resource and the data source of the same name are one type."""
     return address.removeprefix("data.")
 
 
@@ -42,5 +42,5 @@ def in_words(name: str) -> str:
 
 
 def types_used(code: str, address: str) -> tuple[str, ...]:
-    """The types that code declares or refers to, apart from that of `address`."""
+    """Returns the types that code declares or refers to, apart from that of `address`."""
     return tuple(sorted({declared or referred for declared, referred in _USE.findall(code)} - {type_of(address)}))

@@ -35,7 +35,7 @@ class Source:
 
     @cached_property
     def digest(self) -> str:
-        """Of the content: a folder may move, or be packed."""
+        """Hashes the content alone, since a folder may move or be packed."""
         content = [(document.name, document.text) for document in self.documents]
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
@@ -44,7 +44,10 @@ class Source:
 
 
 def read_source(spelling: str, version: str | None) -> Source:
-    """`version` is that of the provider whose archive `provider` stands for. With none, only Markdown is read."""
+    """Reads the documents that the user named.
+
+    `version` is that of the provider whose archive `provider` stands for. With none, only Markdown is read.
+    """
     path = Path(spelling).expanduser()
     if spelling == PROVIDER and version:
         path = downloaded(version)
@@ -73,7 +76,10 @@ def distinct(sources: Iterable[Source]) -> list[Source]:
 
 
 def _files(folder: Path) -> dict[str, Path]:
-    """Of the provider's repository, only the reference pages: the rest is Go, and copies for other languages."""
+    """Lists a folder's files.
+
+    Of the provider's repository only the reference pages count: the rest is Go, and copies for other languages.
+    """
     for root in (folder / "website/docs", folder / "docs", folder):
         if (root / "r").is_dir() and any((root / "r").glob("*.html.markdown")):
             parts = (part for part in "dr" if (root / part).is_dir())
@@ -114,7 +120,7 @@ def unpacked(archive: Path) -> Path:
 
 
 def downloaded(version: str) -> Path:
-    """The documentation of one release of the provider."""
+    """Returns the documentation of one release of the provider."""
 
     def download(folder: Path) -> None:
         import httpx

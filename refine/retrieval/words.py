@@ -16,7 +16,7 @@ _STOP = frozenset(
 
 
 def words(text: str) -> list[str]:
-    """Stems in order, with identifiers split at their underscores."""
+    """Returns the stems of a text in order, with identifiers split at their underscores."""
     return [_stem(word) for word in _WORD.findall(text.lower()) if word not in _STOP]
 
 
@@ -32,7 +32,7 @@ class NoSuchName(Exception):
 
 
 def nearest(name: str, known: list[str]) -> list[str]:
-    """By spelling and by shared words, so that both a slip and an invention find their type."""
+    """Returns the five names nearest in spelling and in shared words, which mends both slips and inventions."""
 
     def likeness(one: str, other: str, **_: object) -> float:
         return fuzz.ratio(one, other) + fuzz.token_set_ratio(one, other)

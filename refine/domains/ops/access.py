@@ -36,7 +36,7 @@ class Site(Protocol):
 
 
 def is_loopback(url: str) -> bool:
-    """No proxy of the environment may stand between us and such a server."""
+    """Tells whether a URL is on this machine, in which case no proxy of the environment may be used for it."""
     host = urlsplit(url).hostname or ""
     try:
         return ip_address(host).is_loopback

@@ -20,7 +20,7 @@ _OTHER_SEEDS = 8
 
 
 def solve(verifier: Verifier, task: Task) -> str:
-    """The reference chain, through the tools that an agent gets and the real servers."""
+    """Answers by the reference chain of calls, through the tools that an agent gets and the real servers."""
     assert isinstance(verifier, OpsVerifier)
     try:
         return written(by_chain(task, _caller(verifier.corpus())))
@@ -54,7 +54,7 @@ def findings(verifier: Verifier, task: Task) -> Iterator[Finding]:
 
 
 def _is_same(key: Key, right: JsonValue, other: JsonValue) -> bool:
-    """Without the grader, which is on trial. Two numbers may round to the same answer."""
+    """Compares two answers without the grader, which is being audited. Two numbers may round to the same answer."""
     if isinstance(right, int | float) and isinstance(other, int | float):
         return abs(right - other) <= key.tolerance
     return right == other

@@ -23,7 +23,7 @@ _LABEL = re.compile(r"""(\w+)["']?\s*[=:]\s*["']?([\w.-]+)""")
 
 
 def blame(task: Task, verdict: Verdict, tool_calls: Sequence["ToolCall"], notices: Sequence[str]) -> str:
-    """The first cause that fits, of a failed attempt."""
+    """Returns the first cause that fits a failed attempt."""
     if any(_OUT_OF_STEPS in notice for notice in notices):
         return "TIME_OUT"
     if verdict.cause != "WRONG_VALUE" or not task.details:
@@ -36,7 +36,7 @@ def blame(task: Task, verdict: Verdict, tool_calls: Sequence["ToolCall"], notice
 
 
 def fault_in(needs: Sequence[Need], calls: Sequence["ToolCall"]) -> str | None:
-    """WRONG_TOOL or WRONG_ARGUMENTS, unless the calls fetched all that the answer rests on."""
+    """Returns WRONG_TOOL or WRONG_ARGUMENTS, unless the calls fetched all that the answer rests on."""
     called = [call.tool for call in calls]
 
     def is_met(need: Need) -> bool:

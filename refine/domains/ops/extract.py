@@ -21,7 +21,7 @@ _MOST = 50
 
 
 def read_reply(reply: str) -> tuple[list[JsonValue], str | None]:
-    """The answers as `answers` gives them, and which fences were taken where there was a choice."""
+    """Returns the answers as `answers` gives them, and which fences were taken where there was a choice."""
     text = answer_text(reply).strip()
     every = list(fences(text))
     found, reading = _offered(every, _keyed)
@@ -32,7 +32,10 @@ def read_reply(reply: str) -> tuple[list[JsonValue], str | None]:
 
 
 def answers(reply: str) -> list[JsonValue]:
-    """Each different one. Those in fences count before those in prose. More than one is a hedge."""
+    """Returns each different answer of a reply.
+
+    Those in fences count before those in prose. More than one is a hedge.
+    """
     return read_reply(reply)[0]
 
 

@@ -21,14 +21,14 @@ _KEY = "refine-data"
 
 
 def name_for(kind: str, data: Data) -> str:
-    """Of a `csv` or a `plot`, whatever the order of the series."""
+    """Returns the file name of a `csv` or a `plot`, which does not depend on the order of the series."""
     series = [(metric, sorted(labels.items()), samples) for metric, labels, samples in data]
     digest = hashlib.sha256(json.dumps(sorted(series)).encode()).hexdigest()[:10]
     return f"metric-{digest}.csv" if kind == "csv" else f"plot-{digest}.png"
 
 
 def save_csv(data: Data) -> str:
-    """A row for each sample. Labels are a JSON object, which no spreadsheet takes for a formula."""
+    """Saves a row for each sample. Labels are a JSON object, which no spreadsheet takes for a formula."""
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(("metric", "labels", "time", "unix_seconds", "value"))
     for metric, labels, samples in data:
@@ -44,7 +44,7 @@ def save_plot(data: Data, title: str) -> str:
 
 
 def path_of(name: str) -> Path | None:
-    """None unless a tool wrote a file of that name."""
+    """Returns the path of the file of that name, or None if no tool wrote one."""
     return path if NAME.fullmatch(name) and (path := _folder() / name).is_file() else None
 
 
@@ -75,7 +75,7 @@ def _moment(time: int) -> datetime:
 
 
 def _save(name: str, content: bytes) -> str:
-    """Whole or not at all: another attempt may be reading a file of the same name."""
+    """Writes a file whole or not at all, since another attempt may be reading one of the same name."""
     try:
         _folder().mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=_folder(), delete=False) as partial:

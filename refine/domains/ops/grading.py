@@ -55,7 +55,7 @@ def is_null(given: JsonValue) -> bool:
 
 
 def alone(given: JsonValue) -> JsonValue:
-    """A list of one is that one."""
+    """Returns the only item of a list of one, and any other value as it is."""
     return given[0] if isinstance(given, list) and len(given) == 1 else given
 
 
@@ -73,7 +73,7 @@ def numbers_in(text: str) -> list[float]:
 
 
 def moment(given: JsonValue) -> float | None:
-    """Unix seconds, from those or from any ISO spelling. With no zone it is UTC."""
+    """Returns Unix seconds, given those or any ISO spelling. A time with no zone is in UTC."""
     text = re.sub(r" ?(?:UTC|GMT|Z)$", "Z", _plain(str(given)).upper())
     if re.fullmatch(r"\d{9,11}(?:\.\d+)?", text):
         return float(text)
@@ -85,7 +85,7 @@ def moment(given: JsonValue) -> float | None:
 
 
 def names(given: JsonValue) -> list[str]:
-    """Those of a list, or of a text that lists them, each without such words as "team" or "namespace"."""
+    """Returns the names in a list, or in a text that lists them, each without such words as "team" or "namespace"."""
     texts = [_ASIDE.sub("", str(each)) for each in (given if isinstance(given, list) else [given])]
     items = [item for text in texts for item in re.split(r",(?: and )?|;|\n| and ", text)]
     words = ([_plain(word) for word in item.split()] for item in items)

@@ -49,7 +49,7 @@ class Series:
         return self.labels.get("app") or self.labels["node"]
 
     def between(self, start: int, end: int) -> list[tuple[int, float]]:
-        """Both ends included."""
+        """Returns the samples from the start to the end, both included."""
         within = slice(bisect_left(TIMES, start), bisect_right(TIMES, end))
         return list(zip(TIMES[within], self.values[within], strict=True))
 

@@ -23,7 +23,7 @@ class Cluster(Value):
         return self.kubeconfig is not None or self.prometheus is not None
 
     def pointed(self, domain: Domain) -> Domain:
-        """The domain, with its tools on this cluster. Given either address, it never starts its fixture."""
+        """Returns the domain, with its tools on this cluster. Given either address, it never starts its fixture."""
         if not self.is_own and self.load_tests is None:
             return domain
         if domain.attach is None:

@@ -17,7 +17,7 @@ _DRAWING = threading.Lock()  # matplotlib is not thread-safe.
 
 
 def png(data: "Data", title: str, metadata: dict[str, str]) -> bytes:
-    """Every sample is drawn. Labels come from a cluster, so a `$` in one is not mathematics."""
+    """Draws every sample. Labels come from a cluster, so a `$` in one is not read as mathematics."""
     with _DRAWING:
         figure = Figure(figsize=(10, 4.5), dpi=110, layout="constrained")
         axes = figure.subplots()

@@ -66,7 +66,10 @@ class World:
 
 @cache
 def world(seed: int) -> World:
-    """Every app has a running pod, each of BROKEN occurs, and no two pods have the same restarts above 0."""
+    """Makes the cluster of a seed.
+
+    Every app has a running pod, each of BROKEN occurs, and no two pods have the same restarts above 0.
+    """
     random = Random(f"world {seed}")
     apps = [(namespace, app) for namespace, names in APPS.items() for app in names]
     states = [(place, "Running") for place in apps for _ in range(random.randint(1, 4))]

@@ -8,5 +8,5 @@ from refine.domains.ansible.corpus.corpus import AnsibleCorpus
 
 
 def ansible(verifier: Verifier, sources: Sequence[str]) -> AnsibleCorpus:
-    """Of the installed ansible-core, which is the one that the verifier runs."""
+    """Opens the corpus of the installed ansible-core, which is the one that the verifier runs."""
     return AnsibleCorpus(version("ansible-core"), sources)

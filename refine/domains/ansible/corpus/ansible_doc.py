@@ -87,13 +87,13 @@ def _options(docs: Mapping[str, Any] | None) -> dict[str, Option]:
 
 
 def _plain(text: str | list[str] | None) -> str:
-    """Without Ansible's markup, such as `O(state=present)`."""
+    """Removes Ansible's markup, such as `O(state=present)`."""
     joined = _LINK.sub(r"\1", text if isinstance(text, str) else " ".join(text or ())).replace("``", "")
     return " ".join(_MARKUP.sub(lambda found: re.sub(r"\\(.)|#\w+$", r"\1", found[1]), joined).split())
 
 
 def _examples(text: str) -> tuple[str, ...]:
-    """Split at blank lines before the margin. A comment that stands alone stays with what follows it."""
+    """Splits examples at blank lines before the margin. A comment that stands alone stays with what follows it."""
     found, held = [], ""
     for part in re.split(r"\n\s*\n(?=\S)", text.strip()):
         held = f"{held}\n{part}".strip()
@@ -130,7 +130,7 @@ def _read(kind: str, home: Path) -> list[Entry]:
 
 
 def _ask(home: Path, kind: str, *arguments: str) -> dict[str, Any]:
-    """With none of the user's configuration, plugins or collections."""
+    """Runs `ansible-doc` with none of the user's configuration, plugins or collections."""
     (home / "ansible.cfg").write_text("[defaults]\ncollections_path = ~\ncollections_scan_sys_path = false\n")
     done = subprocess.run(
         [sys.executable, "-m", "ansible.cli.doc", "--json", "--type", kind, *arguments],

@@ -19,7 +19,7 @@ class Catalogue:
         self._named = {(entry.kind, entry.name): entry for entry in entries}
 
     def locate(self, name: str) -> tuple[Entry, list[str]]:
-        """The entry in a name such as `copy` or `filter.map`, and the path after it. Raises NoSuchName."""
+        """Returns the entry in a name such as `copy` or `filter.map`, and the path after it. Raises NoSuchName."""
         parts, kinds = re.findall(r"\w+", _PREFIX.sub("", name[:300].lower())), list(KINDS)
         if len(parts) > 1 and parts[0] in KINDS:
             kinds = [parts.pop(0)]
@@ -41,7 +41,7 @@ class Catalogue:
         )
 
     def describe(self, name: str, room: int) -> str:
-        """What an entry accepts, or all about one of its options or results. Raises NoSuchName."""
+        """Returns what an entry accepts, or all about one of its options or results. Raises NoSuchName."""
         entry, path = self.locate(name)
         place, options, option = entry.address, {**entry.returns, **entry.options}, None
         for step in path:
@@ -75,7 +75,7 @@ _NO_OPTIONS = {"free_form": "(its bare argument)", "free-form": "(its bare argum
 
 
 def listing(entry: Entry, room: int) -> str:
-    """Every option, the required first. Explanations give way before any option does."""
+    """Lists every option, the required first. Where room is short, explanations are dropped before any option is."""
     for explained in (entry.options, {name for name, option in entry.options.items() if option.required}, ()):
         lines = [f"{entry.address}: {entry.summary}"]
         lines += [entry.description] if explained is entry.options and entry.kind != "module" else []

@@ -44,7 +44,7 @@ class Search:
         self._prior = 0.5 * np.log1p(counts) + [_favour(entry) for entry in self._entries]
 
     def found(self, query: str) -> list[Entry]:
-        """Modules, and fewer entries of the other kinds, the likeliest first."""
+        """Returns modules, and fewer entries of the other kinds, the likeliest first."""
         query = query[:QUERY_CHARACTERS]
         # A request is a list of steps, each with a module of its own, so every clause has a vote.
         clauses = [clause for clause in _CLAUSE_END.split(query) if len(words(clause)) > 1][:_CLAUSES]
@@ -84,7 +84,7 @@ def _favour(entry: Entry) -> int:
 
 
 def _excerpt(entry: Entry, said: set[str]) -> Excerpt:
-    """What it is, the options that are required or spoken of, and the example that has most of the query."""
+    """Shows what an entry is, its options that are required or spoken of, and the example nearest to the query."""
     title = f"## {entry.address}: {entry.summary}"
     spoken = [name for name, option in entry.options.items() if option.required or said >= set(words(name))]
     spoken.sort(key=lambda name: not entry.options[name].required)

@@ -9,7 +9,7 @@ from refine.domains.ops.corpus.tools import OpsCorpus
 
 
 def corpus(verifier: Site, sources: Sequence[str] = ()) -> OpsCorpus:
-    """It starts nothing: the first tool that needs the cluster asks the verifier for it."""
+    """Opens the corpus and starts nothing: the first tool that needs the cluster asks the verifier for it."""
     if not (find_spec("kubernetes") and find_spec("sklearn")):
         raise InputError("the operations tools are an extra; install them with: pip install '.[ops]'")
     return OpsCorpus(verifier, sources)

@@ -30,7 +30,7 @@ def iso(seconds: float) -> str:
 
 
 def moment(text: str, now: datetime) -> float:
-    """Unix seconds."""
+    """Parses a time into Unix seconds."""
     said = text.strip().upper().removesuffix("UTC").strip()
     with suppress(ValueError, OverflowError, OSError):
         # Fewer digits are a year or a date such as 20260316, and never meant as a second of 1970.
@@ -63,7 +63,7 @@ def before(now: datetime, ago: str) -> datetime:
 
 
 def pairs(text: str, example: str) -> dict[str, str]:
-    """Of `a=1, b="x, y"`, with or without braces. A value is only ever text."""
+    """Parses `a=1, b="x, y"`, with or without braces. A value is only ever text."""
     rest, found = text.strip(), dict[str, str]()
     if rest.startswith("{") and rest.endswith("}"):
         rest = rest[1:-1].strip()

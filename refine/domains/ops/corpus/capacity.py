@@ -74,7 +74,7 @@ def read_load_tests(path: Path) -> LoadTests:
 
 
 def _measure(path: Path, values: dict[str, list[float]], headings: dict[str, str]) -> str:
-    """The last column, unless its heading is plainly a setting's and just one other is plainly a measure's."""
+    """Returns the last column, unless its heading is plainly a setting's and just one other is plainly a measure's."""
     *others, last = values
     named = [each for each in others if _MEASURE.search(each)]
     if _SETTING.fullmatch(last):
@@ -91,7 +91,10 @@ def _measure(path: Path, values: dict[str, list[float]], headings: dict[str, str
 
 
 def _is_numeric(rows: list[Row], column: str) -> bool:
-    """By most cells, and with units too, so that a slip is reported and does not make another column the measure."""
+    """Tells whether most cells of a column are numbers.
+
+    Those with units count, so that a slip is reported and does not make another column the measure.
+    """
     cells = [_SPACING.sub("", text) for row in rows if (text := row.text(column))]
     plain = [cell for cell in cells if _NUMERIC.fullmatch(cell)]
     count = sum(cell.count(".") < 2 or bool(_GROUPED_BY_POINTS.fullmatch(cell)) for cell in plain)  # Not 16.03.2026.
@@ -120,7 +123,7 @@ def _numbers(rows: list[Row], column: str, heading: str) -> list[float]:
 
 
 def _marks(rows: list[Row], cells: list[str]) -> dict[int, str]:
-    """What a column's commas and points stand for. Raises InputError where its cells leave that open."""
+    """Returns what a column's commas and points stand for. Raises InputError where its cells leave that open."""
     commas, points = ([cell for cell in cells if mark in cell] for mark in ",.")
     by_commas, by_points = all(map(_GROUPED.fullmatch, commas)), all(map(_GROUPED_BY_POINTS.fullmatch, points))
     if by_points and (not by_commas or any(cell.count(".") > 1 for cell in points)):
@@ -216,7 +219,10 @@ class Planner:
         return fixed
 
     def _candidates(self, fixed: dict[int, float]) -> Array:
-        """The tested values of each setting. One that is alone free and whole also takes the numbers between."""
+        """Returns the tested values of each setting.
+
+        One that is alone free and whole also takes the numbers between.
+        """
         levels = [np.array([fixed[at]]) if at in fixed else each for at, each in enumerate(self._levels)]
         free = [at for at, each in enumerate(levels) if len(each) > 1]
         if len(free) == 1 and not ((only := levels[free[0]]) % 1).any() and np.ptp(only) < _CANDIDATES:

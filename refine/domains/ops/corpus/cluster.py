@@ -36,7 +36,7 @@ class Connection:
 
 
 def connect(path: Path) -> Connection:
-    """With the current context. Paths in the file are relative to its folder, and it is never written."""
+    """Connects with the current context. Paths in the file are relative to its folder, and it is never written."""
     settings = client.Configuration()
     try:
         # Not load_kube_config, which splits a path at colons and keeps the context to itself.
@@ -63,13 +63,13 @@ def connect(path: Path) -> Connection:
 
 
 def _limited(plugin: dict[str, Any]) -> dict[str, Any]:
-    """The same command under a time limit, which then also holds when the client renews an expired token."""
+    """Returns the same command under a time limit, which then also holds when the client renews an expired token."""
     arguments = ["-I", time_limit.__file__, str(EXEC_SECONDS), plugin["command"], *(plugin.get("args") or ())]
     return plugin | {"command": sys.executable, "args": arguments}
 
 
 def _problem(loader: KubeConfigLoader, user_fields: set[str], seconds: float) -> str:
-    """What the client would pass over in silence, and so ask the wrong server, or as the wrong user."""
+    """Names what the client would pass over in silence, and so ask the wrong server, or as the wrong user."""
     if not hasattr(loader, "host"):
         return "names no server"
     if user_fields & {"as", "as-uid", "as-groups"}:
@@ -108,7 +108,10 @@ class Cluster:
         self._site = site
 
     def objects(self, kind: Kind, namespace: str = "") -> list[Object]:
-        """Of one namespace, or of all. The server answers alike for an empty namespace and for none: see `confirm`."""
+        """Lists the objects of one namespace, or of all.
+
+        The server answers alike for an empty namespace and for a missing one: see `confirm`.
+        """
         if namespace and not _NAMESPACE.fullmatch(namespace):
             self.confirm(namespace)
             raise BadCall(f"{short(namespace)!r} cannot be the name of a namespace.")
@@ -190,7 +193,7 @@ class Cluster:
 
 
 def _parsed(body: bytes) -> Object:
-    """Another server's JSON must not pass for an empty list."""
+    """Parses a page, and refuses another server's JSON, which must not pass for an empty list."""
     with suppress(ValueError):
         match page := json.loads(body):
             case {"items": list() | None, "metadata": dict()}:

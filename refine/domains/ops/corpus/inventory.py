@@ -105,7 +105,10 @@ def state(pod: Object) -> str:
 
 
 def restarts(pod: Object) -> int:
-    """Those of an init container count only until the pod has started, unless it is a sidecar."""
+    """Counts a pod's restarts.
+
+    Those of an init container count only until the pod has started, unless it is a sidecar.
+    """
     status = pod.get("status") or {}
     counted = _init_containers(pod)[: _done(pod) + 1]
     if _is_initialized(pod) or not _initializing(pod):
@@ -114,7 +117,7 @@ def restarts(pod: Object) -> int:
 
 
 def _initializing(pod: Object) -> str:
-    """The state of the first init container that has not done its part, or nothing."""
+    """Returns the state of the first init container that has not done its part, or nothing."""
     done = _done(pod)
     if not (left := _init_containers(pod)[done:]):
         return ""
@@ -123,7 +126,7 @@ def _initializing(pod: Object) -> str:
 
 
 def _done(pod: Object) -> int:
-    """How many init containers have done their part, which they do in order."""
+    """Returns how many init containers have done their part, which they do in order."""
     for count, each in enumerate(containers := _init_containers(pod)):
         if _reason(each) != "Completed" and not (_is_sidecar(pod, each) and each.get("started")):
             return count

@@ -40,7 +40,10 @@ def names(prometheus: Prometheus, containing: str) -> str:
     room, deadline = max(ROOM // len(found) - 100, 300), monotonic() + CALL_SECONDS
 
     def described(metric: str) -> str:
-        """On a big server each look-up is slow, and the names alone are still worth having."""
+        """Lists a metric's labels while time is left.
+
+        On a big server each look-up is slow, and the names alone are still worth having.
+        """
         if monotonic() > deadline:
             return f"{metric}: (no time was left to read its labels)"
         labels = prometheus.labels(metric)
@@ -58,7 +61,7 @@ def names(prometheus: Prometheus, containing: str) -> str:
 
 
 def fetch(prometheus: Prometheus, now: datetime, metric: str, start: str, end: str, labels: str) -> tuple[str, Data]:
-    """A title, and at least one series."""
+    """Returns a title and at least one series, or raises BadCall."""
     first, last, wanted = moment(start, now), moment(end, now), pairs(labels, "app=web, namespace=prod")
     if first > last:
         raise BadCall(f"The range is reversed: start {iso(first)} is after end {iso(last)}. Swap them.")
@@ -73,7 +76,7 @@ def fetch(prometheus: Prometheus, now: datetime, metric: str, start: str, end: s
 
 
 def in_words(title: str, data: Data) -> str:
-    """Statistics of every sample, and then as fine a course of each series as fits."""
+    """Gives statistics of every sample, and then as many points of each series as fit."""
     head = [f"{title}: {len(data)} series."]
     if is_counter := data[0][0].endswith(("_total", "_count", "_sum", "_bucket")):
         head.append("By its name this is a counter: its values are running totals. Use the increase or the rate.")
@@ -103,7 +106,10 @@ def _summary(labels: dict[str, str], samples: Samples) -> str:
 
 
 def _growth(samples: Samples) -> str:
-    """Of a counter, from its first sample to its last. As in PromQL, a fall is a restart from zero."""
+    """Gives a counter's increase and rate, from its first sample to its last.
+
+    As in PromQL, a fall is a restart from zero.
+    """
     numbers = _finite(samples)
     if not numbers or not (seconds := numbers[-1][0] - numbers[0][0]):
         return ""
@@ -112,7 +118,7 @@ def _growth(samples: Samples) -> str:
 
 
 def _courses(data: Data) -> Iterator[list[str]]:
-    """Ever coarser. Maxima, because a mean or a pick would hide a spike."""
+    """Yields ever coarser lists of points. They are maxima, because a mean or a pick would hide a spike."""
     most = ROOM // len(iso(0))
 
     def lines(series: list[Samples]) -> Iterator[str]:

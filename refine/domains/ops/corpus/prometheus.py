@@ -30,7 +30,10 @@ class _TooManySamples(BadCall):
 
 
 def selector(metric: str, labels: dict[str, str]) -> str:
-    """The metric's name is a quoted value like the rest, so nothing a model writes is read as PromQL."""
+    """Returns a PromQL selector.
+
+    The metric's name is a quoted value like the rest, so nothing a model writes is read as PromQL.
+    """
     for name in labels:
         if not _LABEL.fullmatch(name):
             raise BadCall(f"{short(name)!r} cannot be the name of a label. list_metrics shows each metric's labels.")
@@ -63,7 +66,10 @@ class Prometheus:
                 raise unknown(f"series of {metric} with {name}", value, values)
 
     def samples(self, metric: str, labels: dict[str, str], start: float, end: float) -> Data:
-        """Every stored sample from `start` to `end`, both included. A stepped query would skip some and repeat some."""
+        """Returns every stored sample from `start` to `end`, both included.
+
+        A stepped query would skip some and repeat some.
+        """
         # Times are shown in whole seconds, and real scrapes fall between them, so the last second counts whole.
         first, last = int(start) * 1000, int(end) * 1000 + 999
         series: dict[tuple[tuple[str, str], ...], list[tuple[int, float]]] = {}
@@ -76,7 +82,7 @@ class Prometheus:
         return [(metric, dict(key), samples) for key, samples in sorted(series.items())]
 
     def _chunks(self, wanted: str, first: int, last: int) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Each series of each chunk, oldest first, with the chunk's first millisecond."""
+        """Yields each series of each chunk, oldest first, with the chunk's first millisecond."""
         pending = [(at, min(at + _LONGEST_CHUNK - 1, last)) for at in range(first, last + 1, _LONGEST_CHUNK)][::-1]
         left, deadline = SAMPLES, time.monotonic() + CALL_SECONDS
         while pending:
@@ -151,5 +157,5 @@ class Prometheus:
 
 
 def _quoted(said: object) -> str:
-    """A proxy may repeat the request's headers in its complaint."""
+    """Shortens and redacts a complaint, in which a proxy may repeat the request's headers."""
     return short(redacted(str(said)), 200)

@@ -14,7 +14,7 @@ _NEAREST, _COMPARED = 10, 300
 
 
 def fitted(head: Sequence[str], rows: Sequence[str], things: str, advice: str) -> str:
-    """The head, the first rows that fit, and a count of the rest."""
+    """Returns the head, the first rows that fit, and a count of the rest."""
     lines = [layout.cut("\n".join(head), ROOM // 2)]
     if len(whole := "\n".join([*lines, *rows])) <= ROOM:
         return whole

@@ -21,7 +21,10 @@ class Runbooks:
             self._by_name[frozenset(words(name)) - {"runbook"}].append(at)
 
     def text(self, query: str, tokens: int) -> str:
-        """Runbooks are alike but for a name, which an embedding barely sees, so a file that is named comes first."""
+        """Returns the passages that fit a query.
+
+        Runbooks are alike but for a name, which an embedding barely sees, so a file that is named comes first.
+        """
         matches = self._indexes.match(query)
         said = set(words(matches.query))
         named = [places for name, places in self._by_name.items() if name and name <= said]

@@ -44,7 +44,7 @@ class Facts(Protocol):
     def time(self, hours_ago: int = 0) -> int: ...
     def series(self, metric: str, span: Span, **labels: str) -> Sequence[Summary]: ...
     def probe(self, metric: str, span: Span, **labels: str) -> Summary:
-        """As `series`, of one, where other ranges would serve as well."""
+        """Summarises one series as `series` does, where other ranges would serve as well."""
 
     def csv(self, metric: str, span: Span, **labels: str) -> str: ...
     def plot(self, metric: str, span: Span, **labels: str) -> str: ...
@@ -64,7 +64,10 @@ class Shape:
 
     @property
     def tolerance(self) -> float:
-        """Rounding moves a figure by half of its last place. One that is worked out may be rounded on the way."""
+        """Returns how far an answer may be off.
+
+        Rounding moves a figure by half of its last place. One that is worked out may be rounded on the way.
+        """
         return 0 if self.decimals is None else (1 if self.is_computed else 0.6) / 10**self.decimals
 
 

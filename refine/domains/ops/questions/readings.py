@@ -77,7 +77,7 @@ class Readings:
         return [line.split() for line in self._call(tool, namespace=namespace).splitlines()[2:]]
 
     def _unless(self, absence: str, tool: str, **arguments: object) -> str:
-        """A refusal that says there is nothing is a finding."""
+        """Calls a tool, and returns empty text if it refuses with a message that starts with `absence`."""
         try:
             return self._call(tool, **arguments)
         except BadCall as refusal:

@@ -72,7 +72,10 @@ def _policy_findings(
 
 
 def _guess(rego: Rego) -> str | None:
-    """Under the convention `all-true`, only a policy of one rule leaves no doubt about its verdict."""
+    """Says how the verdict is guessed, if it is.
+
+    Under the convention `all-true`, only a policy of one rule leaves no doubt about its verdict.
+    """
     names = dict.fromkeys(rule.name for rule in rego.rules if rule.kind != "function")
     if len(names) == 1:
         return None
@@ -111,7 +114,10 @@ def unchecked_resources(task: Task, plan: Plan, passes: Callable[[Plan], bool]) 
 
 
 def _is_asked(type: str, present: Collection[str], prompt: str) -> bool:
-    """The prompt has each word of the type. "Queue" is enough for `aws_sqs_queue`, if the plan has no other queue."""
+    """Tells whether the prompt has each word of the type.
+
+    "Queue" is enough for `aws_sqs_queue`, if the plan has no other queue.
+    """
     parts = stems(type)[1:]
     is_only = sum(stems(other)[-1:] == parts[-1:] for other in present) == 1
     # A word inside the name of something else asks for nothing: `vpc-cni`, or the subnet of a "subnet group".
@@ -126,7 +132,11 @@ def _may_name(word: str, type: str) -> bool:
 
 
 def _finding(what: str, *, is_asked: bool) -> Finding:
-    """A suite's list often has all that the reference happens to use, so only the prompt's word condemns a task."""
+    """Reports an unchecked resource.
+
+    It is unsound only if the prompt asks for the resource, since a suite's list often has all that the reference
+    happens to use.
+    """
     source = "the prompt asks for" if is_asked else "the suite lists"
     detail = f"The policy passes the reference without {what}, which {source}"
     return Finding(kind="unchecked_resource", detail=detail, unsound=is_asked)

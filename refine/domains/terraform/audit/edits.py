@@ -17,12 +17,12 @@ _NAME_KEYS = {"address", "references", "depends_on", "resource", "provider_confi
 
 
 def block_of(address: str) -> str:
-    """`module.a[0].aws_vpc.main["x"]` is an instance of the block `module.a.aws_vpc.main`."""
+    """Returns the block of an instance: `module.a[0].aws_vpc.main["x"]` gives `module.a.aws_vpc.main`."""
     return _INDEX.sub("", address)
 
 
 def without(plan: Plan, blocks: set[str]) -> Plan:
-    """The plan with these resource blocks gone, and every reference to them."""
+    """Returns the plan with these resource blocks gone, and every reference to them."""
 
     def is_gone(item: Any, key: str, module: str) -> bool:
         address = item.get("address", item.get("resource")) if isinstance(item, dict) else item
@@ -49,7 +49,7 @@ def without(plan: Plan, blocks: set[str]) -> Plan:
 
 
 def with_values(plan: Plan, change: Change) -> Plan:
-    """The plan with each string and number passed through `change`, those inside JSON documents too."""
+    """Returns the plan with each string and number passed through `change`, those inside JSON documents too."""
 
     def walk(node: Any, argument: str, inside: bool) -> Any:
         if isinstance(node, list):
@@ -71,7 +71,7 @@ def with_values(plan: Plan, change: Change) -> Plan:
 
 
 def values_in(plan: Plan) -> dict[str, str]:
-    """Each value that `with_values` would reach, with the first argument that holds it."""
+    """Returns each value that `with_values` would reach, with the first argument that holds it."""
     held: dict[str, str] = {}
 
     def note(argument: str, value: str) -> str:
@@ -83,7 +83,7 @@ def values_in(plan: Plan) -> dict[str, str]:
 
 
 def with_labels(plan: Plan, new: Mapping[tuple[str, str], str]) -> Plan:
-    """The plan with blocks renamed. A key is a resource type, `var` or an aliased provider, and a label."""
+    """Returns the plan with blocks renamed. A key is a resource type, `var` or an aliased provider, and a label."""
 
     def renamed(text: str) -> str:
         for (kind, label), name in new.items():
@@ -105,7 +105,7 @@ def with_labels(plan: Plan, new: Mapping[tuple[str, str], str]) -> Plan:
 
 
 def _holds_values(node: dict[str, Any], key: str) -> bool:
-    """Whether the key leads from Terraform's own structure into the program's data."""
+    """Tells whether the key leads from Terraform's own structure into the program's data."""
     if key in ("value", "default"):  # Of a variable or an output. An argument of that name holds an expression.
         return not isinstance(node[key], dict | list)
     return key in _VALUE_KEYS or (key == "values" and isinstance(node.get("address"), str))

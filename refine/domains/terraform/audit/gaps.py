@@ -40,7 +40,7 @@ def information_gaps(task: Task, rego: Rego, plan: Plan, passes: Callable[[Plan]
     suspects = [*_values(task, plan, literals, own, wording), *_labels(plan, literals, wording)]
 
     def demanded(group: Sequence[_Suspect]) -> Iterator[_Suspect]:
-        """Most suspects are innocent, so they are tried together first."""
+        """Yields the values that the policy demands. Most are not demanded, so they are tried together first."""
         if not group or passes(_changed(plan, group, literals, step=1)):
             return
         if len(group) > 1:
@@ -50,7 +50,10 @@ def information_gaps(task: Task, rego: Rego, plan: Plan, passes: Callable[[Plan]
             yield group[0]
 
     def alternatives(suspect: _Suspect) -> Iterator[Plan]:
-        """A bound such as "not zero", or a list to choose from, is no demand for that very value."""
+        """Yields plans with other values that the policy may accept.
+
+        A bound such as "not zero", or a list to choose from, is no demand for that very value.
+        """
         if is_number(suspect.text):
             yield _changed(plan, [suspect], literals, step=-1)
         elif not suspect.is_label:
@@ -81,7 +84,7 @@ def _values(task: Task, plan: Plan, literals: set[str], own: set[str], wording: 
 
 
 def _labels(plan: Plan, literals: set[str], wording: PromptText) -> Iterator[_Suspect]:
-    """Names that exist only in the program's text: of resources, variables and provider aliases."""
+    """Yields the names that exist only in the program's text: of resources, variables and provider aliases."""
     configuration = plan.get("configuration", {})
     labels = [(resource["type"], resource["name"]) for resource in declared_resources(plan)]
     labels += [("var", name) for name in configuration.get("root_module", {}).get("variables", {})]
@@ -111,7 +114,7 @@ def _swapped(plan: Plan, old: str, new: str) -> Plan:
 
 
 def _has(value: str, part: str) -> bool:
-    """The value holds a literal that a policy may seek with `contains` or `startswith`."""
+    """Tells whether the value holds a literal that a policy may seek with `contains` or `startswith`."""
     if len(part) < 3 or part not in value or is_number(part) or is_number(value) or value.lstrip()[:1] in "{[":
         return False
     before, after = (r"(?<![^\W_])" * part[0].isalnum(), r"(?![^\W_])" * part[-1].isalnum())

@@ -30,7 +30,7 @@ _IN_DIGITS = {
 
 
 def words(text: str) -> list[str]:
-    """`readOnly_v2` is read, only, v, 2."""
+    """Splits text into words in lower case: `readOnly_v2` gives read, only, v and 2."""
     return [word.casefold() for word in _WORD.findall(text)]
 
 
@@ -49,7 +49,7 @@ class PromptText:
         self._numbers = set(_numbers(prompt))
 
     def spells(self, text: str) -> bool:
-        """The text stands in the prompt as whole words, however they are cased, joined or parted."""
+        """Tells whether the text stands in the prompt as whole words, however they are cased, joined or parted."""
         run = "".join(words(text))
         found = (match.start() for match in re.finditer(f"(?={re.escape(run)})", self._run))
         return any(
@@ -61,7 +61,7 @@ class PromptText:
         return bool(text) and any(f"{mark}{text}{mark}" in self._prompt for mark in "\"'`")
 
     def counts(self, number: float) -> bool:
-        """The prompt has this number, in digits or words, or the same amount in another unit."""
+        """Tells whether the prompt has this number, in digits or words, or the same amount in another unit."""
         return round(number, 6) in self._numbers
 
     def _ends(self, place: int, tail: str) -> bool:

@@ -30,7 +30,7 @@ class References:
                 self._by_ending["_".join(words[start:])].append(name)
 
     def target(self, owner: str, name: str, argument: Argument) -> str | None:
-        """The resource type whose id, ARN or name the argument `name` of the type `owner` takes."""
+        """Returns the resource type whose id, ARN or name the argument `name` of the type `owner` takes."""
         if argument.type not in ("string", ["list", "string"], ["set", "string"]):
             return None
         pointer = _POINTER.fullmatch(name)
@@ -46,7 +46,8 @@ class References:
         return f"aws_{noun}" if name != noun and f"aws_{noun}" in self._by_ending.get(noun, ()) else None
 
     def _named(self, noun: str, owner: str) -> str | None:
-        """The nearest type whose name ends so: the owner's parent, one of its service, or the only likely one."""
+        """Returns the nearest type whose name ends so: the owner's parent, one of its service, or the only likely
+        one."""
         found = [other for other in self._by_ending.get(noun, ()) if other != owner]
         service = "_".join(owner.split("_")[:2])
         if kin := [other for other in found if other.startswith(f"{service}_")]:
@@ -56,7 +57,7 @@ class References:
         return found[0] if is_clear else None
 
     def targets(self, owner: str, body: Body, depth: int = 0) -> Iterator[tuple[str, bool]]:
-        """Each type that a body points to, and whether it must."""
+        """Yields each type that a body points to, and whether it must."""
         for name, argument in body.attributes.items():
             if argument.is_settable and (target := self.target(owner, name, argument)):
                 yield target, argument.required
@@ -79,7 +80,7 @@ class Catalogue:
 
     @cached_property
     def digest(self) -> str:
-        """A release's schema never changes, so its version and names stand for it."""
+        """Hashes the version and the names, which is enough because a release's schema never changes."""
         return hashlib.sha256(" ".join([self.version, *sorted(self.addresses)]).encode()).hexdigest()
 
     @cached_property
@@ -87,7 +88,7 @@ class Catalogue:
         return References(self._schema.types())
 
     def locate(self, name: str) -> tuple[str, list[str]]:
-        """The address in a name as a model may write it, and the path after it. Raises NoSuchName."""
+        """Returns the address in a name as a model may write it, and the path after it. Raises NoSuchName."""
         spelt = re.sub(r"^resource\.", "", ".".join(re.findall(r"[\w-]+", re.sub(r"\[\d*\]", "", name[:300].lower()))))
         first, *path = type_of(spelt).split(".")
         for bare in (first, f"aws_{first}"):
@@ -102,7 +103,7 @@ class Catalogue:
         )
 
     def address(self, name: str) -> str:
-        """The resource of a type, or its data source if that is all it has."""
+        """Returns the resource of a type, or its data source if that is all it has."""
         return name if name in self.addresses else f"data.{name}"
 
     def body(self, address: str) -> Body:
@@ -111,7 +112,7 @@ class Catalogue:
         return body
 
     def describe(self, name: str) -> str:
-        """What a type or one of its blocks accepts, the required first. Raises NoSuchName."""
+        """Returns what a type or one of its blocks accepts, the required first. Raises NoSuchName."""
         address, path = self.locate(name)
         place, body = address, self.body(address)
         for step in path:
@@ -127,7 +128,7 @@ class Catalogue:
         return listing(place, body)
 
     def members(self, address: str) -> Iterator[tuple[str, str]]:
-        """The name of each argument and block near the top, with a line about it."""
+        """Yields the name of each argument and block near the top, with a line about it."""
         return members(self.body(address))
 
     def skeleton(self, address: str) -> str:

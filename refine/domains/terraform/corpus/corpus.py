@@ -86,7 +86,7 @@ class Library:
         return [passage for document in self._code for passage in document.passages]
 
     def examples(self, address: str) -> list[Passage]:
-        """The user's own code first. Only the pages of this type are parsed."""
+        """Returns the examples of a type, the user's own code first. Only the pages of this type are parsed."""
         written = (passage for page in self._pages.get(address, ()) for passage in page.passages)
         return [each for each in (*self._own, *written) if each.address == address and each.kind == "example"]
 

@@ -52,12 +52,12 @@ class Names:
         }
 
     def kin(self, chances: Scores) -> Scores:
-        """The best chance among the types of each one's service."""
+        """Returns the best chance among the types of each one's service."""
         return best_of_groups(chances, self._services, len(self._vocabulary))[self._services]
 
 
 def aliases(types: Sequence[str], passages: Iterable[Passage]) -> list[str]:
-    """Each name under the service's name in the documentation: `aws_db_instance` is an RDS instance."""
+    """Returns each name under the service's name in the documentation: `aws_db_instance` is an RDS instance."""
     services = {each.type: re.split(r" \(|\. ", each.text)[0] for each in passages if each.kind == "overview"}
     families: dict[tuple[str, str], list[list[str]]] = defaultdict(list)
     for name in types:
@@ -77,7 +77,7 @@ def aliases(types: Sequence[str], passages: Iterable[Passage]) -> list[str]:
 
 
 def _joined(query: str) -> list[str]:
-    """Names run words together or shorten them: `route53` for Route 53, `lb` for load balancer."""
+    """Returns joined words and initials, as names have them: `route53` for Route 53, `lb` for load balancer."""
     plain = re.findall(r"[^\W_]+", query.lower())
     pairs = list(zip(plain, plain[1:], strict=False))  # noqa: RUF007
     initials = [one[0] + other[0] for one, other in pairs if min(len(one), len(other)) > 3]
@@ -86,7 +86,10 @@ def _joined(query: str) -> list[str]:
 
 class Companions:
     def __init__(self, numbers: Mapping[str, int], passages: Iterable[Passage]) -> None:
-        """Each link is a matrix whose row is the companion, and whose column is the type that brings it."""
+        """Reads which types go together from the schema's arguments and the examples' code.
+
+        Each link is a matrix whose row is the companion, and whose column is the type that brings it.
+        """
         required: dict[tuple[int, int], float] = {}
         optional: dict[tuple[int, int], float] = {}
         examples: dict[int, list[set[int]]] = defaultdict(list)
@@ -127,14 +130,14 @@ class Companions:
         self._needs = self._usual.sum(axis=0)
 
     def popularity(self) -> dict[str, Scores]:
-        """How many types lean on each. Of two names that fit a request, the much used one is likelier."""
+        """Returns how many types lean on each. Of two names that fit a request, the much used one is likelier."""
         return {
             "pointed_to": np.log1p((self._required + self._optional).sum(axis=1)),
             "in_examples": np.log1p(self._shown.sum(axis=1)),
         }
 
     def signals(self, chances: Scores) -> dict[str, Scores]:
-        """How strongly each type is called for by those that a request names, given the chance of each."""
+        """Returns how strongly each type is called for by those that a request names, given the chance of each."""
         usual, beside = _any(self._usual, chances), _any(self._beside, chances)
         # An attachment is named by nobody, but all that it joins is there.
         served = self._usual.T @ np.maximum(chances, usual**2) / (self._needs + 0.5)
@@ -193,7 +196,7 @@ class Ranking:
         self.profile = "documented" if (examples > 0).mean() > 0.5 else "schema"
 
     def chances(self, matches: Matches, weights: Weights) -> Scores:
-        """That the request needs each type."""
+        """Returns, for each type, the probability that the request needs it."""
         return expit(weighed(self.with_companions(self.signals(matches), weights.alone), weights.together))
 
     def signals(self, matches: Matches) -> Signals:
@@ -223,7 +226,7 @@ class Ranking:
         return {**signals, **called, **both, "kin": self._aliases.kin(chances)}
 
     def best(self, scores: Scores) -> Scores:
-        """Each type's best score among its passages."""
+        """Returns each type's best score among its passages."""
         return best_of_groups(scores, self._owners, len(self.types))
 
     def _total(self, counts: Sequence[int]) -> Scores:

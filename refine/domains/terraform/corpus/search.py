@@ -51,7 +51,10 @@ class Excerpts:
             self._places[passage.address].append(at)
 
     def of(self, matches: Matches, chances: dict[str, float]) -> list[Excerpt]:
-        """`chances` are those of the types found, the likeliest first."""
+        """Returns what to show of a search, the most useful first.
+
+        `chances` are those of the types found, the likeliest first.
+        """
         found, said = [], set(words(matches.query))
         for name, chance in chances.items():
             address, wanted = self._catalogue.address(name), said - set(words(in_words(name)))
@@ -82,7 +85,8 @@ class Excerpts:
         return (*map(shown, chosen), self._catalogue.skeleton(address))
 
     def _arguments(self, address: str, wanted: set[str]) -> str:
-        """The arguments that the request seems to speak of: as documented, or else their names in the schema."""
+        """Returns the arguments that the request seems to speak of: as documented, or else their names in the
+        schema."""
         lines = {}
         for passage in (self._passages[at] for at in self._places[address]):
             for bullet in _BULLET.finditer(passage.text) if passage.kind == "arguments" else ():
@@ -98,7 +102,7 @@ class Excerpts:
 
 
 def _share(argument: str, wanted: set[str]) -> float:
-    """How well the request names an argument; 0 below half of its words."""
+    """Returns how well the request names an argument; 0 below half of its words."""
     parts = set(words(argument))
     common = len(parts & wanted)
     return common**2 / len(parts) if parts and 2 * common >= len(parts) else 0

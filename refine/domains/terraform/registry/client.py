@@ -98,7 +98,7 @@ class Client:
 
     @contextlib.contextmanager
     def module(self, request: Request) -> Iterator[list[Installed]]:
-        """The module and all that it calls, in temporary folders."""
+        """Downloads the module and all that it calls into temporary folders."""
         with workspace(self._terraform, self._settings) as place:
             # Terraform finishes only a call that passes all that the module requires, which we learn from its errors.
             errors, call, last = "", _call(request, ""), None
@@ -113,7 +113,10 @@ class Client:
 
     @contextlib.contextmanager
     def provider(self, request: Request, mirror: Path) -> Iterator[Path]:
-        """Unpacked in a temporary VERSION/PLATFORM folder, and never run. One that `mirror` has is not downloaded."""
+        """Unpacks the provider in a temporary VERSION/PLATFORM folder, and never runs it.
+
+        One that `mirror` has is not downloaded.
+        """
         methods = f"filesystem_mirror {{ path = {json.dumps(str(mirror.resolve()), ensure_ascii=False)} }}\ndirect {{}}"
         with workspace(self._terraform, f"{self._settings}provider_installation {{\n{methods}\n}}\n") as place:
             _check(place.run("init", {"terraform": {"required_providers": {"wanted": _arguments(request)}}}))
@@ -121,7 +124,7 @@ class Client:
             yield next(path for path in versions.glob("*/*") if path.is_dir())
 
     def _default_host(self) -> str:
-        """OpenTofu has its own."""
+        """Asks the program for its default registry, since OpenTofu has its own."""
         with workspace(self._terraform, "") as place:
             tree = place.run("providers", {"provider": {"aws": {}}})
         if not (host := re.search(r"provider\[([^/]+)/hashicorp/aws\]", tree.stdout)):
@@ -137,7 +140,8 @@ def _check(done: Finished) -> None:
 
 
 def _call(request: Request, errors: str) -> dict[str, Any]:
-    """A call of the module, with a null for each input and a stand-in for each provider that `errors` ask for."""
+    """Returns a call of the module, with a null for each input and a stand-in for each provider that `errors` ask
+    for."""
     inputs = dict.fromkeys(_WANTS_INPUT.findall(errors))
     sources = {alias: source for source, alias in _WANTS_PROVIDER.findall(errors)}
     names = {alias: alias.partition(".")[0] for alias in sources}

@@ -48,7 +48,7 @@ class Fetcher:
         self.missing: dict[Request, Missing] = {}
 
     def meet(self, requests: Iterable[Request]) -> None:
-        """The requests of one program, which can have only one version of each provider."""
+        """Fetches what one program requests. A program can have only one version of each provider."""
         wanted = {request.normalised(self._client.host) for request in requests}
         for module in sorted((request for request in wanted if request.kind == "module"), key=str):
             wanted |= self._ask(module)
@@ -60,7 +60,7 @@ class Fetcher:
             self._ask(Request(kind="provider", source=source, constraint=", ".join(sorted(parts - {""}))))
 
     def _ask(self, request: Request) -> set[Request]:
-        """What the fetched code asks for in turn."""
+        """Fetches a request once, and returns what the fetched code asks for in turn."""
         if request not in self._asked:
             self._asked[request] = set()
             try:
@@ -170,7 +170,7 @@ def _programs(suite: Suite, settings: FetchSettings) -> Iterable[Files]:
 
 
 def _suite_programs(suite: Suite, outputs: Iterable[Output] = ()) -> Iterator[Files]:
-    """References and outputs, each among the files that its task gives."""
+    """Yields the references and outputs, each among the files that its task gives."""
     tasks = {task.id: task for task in suite.tasks}
     for task in suite.tasks:
         yield _among(task.reference or "", task.files)
@@ -180,7 +180,7 @@ def _suite_programs(suite: Suite, outputs: Iterable[Output] = ()) -> Iterator[Fi
 
 
 def _run_programs(run: Path) -> Iterator[Files]:
-    """The answers of every round."""
+    """Yields the answers of every round of a run."""
     path = run / "records.jsonl" if run.is_dir() else run
     if not path.is_file():
         raise InputError(f"{run} is not a run: it has no records.jsonl")
@@ -201,7 +201,7 @@ def _make_folder(folder: Path) -> None:
 
 
 def _store(package: Path, folder: Path, entry: str) -> bool:
-    """Copy `package` to `folder/entry`. False if that is there already."""
+    """Copies `package` to `folder/entry`, whole or not at all. Returns False, and changes nothing, if that exists."""
     target = folder / entry
     if target.exists():
         return False
@@ -219,7 +219,10 @@ def _store(package: Path, folder: Path, entry: str) -> bool:
 
 
 def _copy(source: Path, target: Path, package: Path, above: tuple[Path, ...]) -> None:
-    """A link becomes a copy if it stays in the package. One that leads out would bring in a file of the user's."""
+    """Copies a folder.
+
+    A link becomes a copy if it stays in the package. One that leads out would bring in a file of the user's.
+    """
     target.mkdir()
     for path in source.iterdir():
         real = Path(os.path.realpath(path))

@@ -41,7 +41,7 @@ class Request(Value):
         return text if text.isprintable() else ascii(text)
 
     def normalised(self, host: str) -> "Request":
-        """Without the default host, and in the one spelling where Terraform takes several."""
+        """Returns the request without the default host, and in one spelling where Terraform takes several."""
         source = self.source.rstrip("/")
         source = source[len(host) + 1 :] if source.lower().startswith(f"{host}/") else source
         if self.kind == "provider":
@@ -56,7 +56,10 @@ class Request(Value):
 
 
 def parse_address(text: str, host: str) -> Request:
-    """`NAMESPACE/NAME/SYSTEM[//FOLDER]` is a module and `NAMESPACE/TYPE` a provider. `@CONSTRAINT` may follow."""
+    """Parses an address from the command line.
+
+    `NAMESPACE/NAME/SYSTEM[//FOLDER]` is a module and `NAMESPACE/TYPE` a provider. `@CONSTRAINT` may follow.
+    """
     source, _, constraint = text.partition("@")
     request = Request(kind="module", source=source, constraint=constraint).normalised(host)
     if request.source.count("/") == 1:
@@ -126,7 +129,7 @@ def _read_hcl(content: bytes, folder: _Folder) -> None:
 
 
 def _literal(attribute: Attribute | None) -> str:
-    """An expression stays as written, and so will fit no address."""
+    """Returns an attribute's text. An expression stays as written, and so will fit no address."""
     return attribute.value.strip('"') if attribute else ""
 
 
@@ -147,7 +150,10 @@ def _read_json(content: bytes, folder: _Folder) -> None:
 
 
 def _members(node: Any, *path: str) -> Iterator[tuple[str, Any]]:
-    """Terraform's JSON allows a list of objects wherever it allows an object, and `//` as a comment."""
+    """Yields the keys and values under a path.
+
+    Terraform's JSON allows a list of objects wherever it allows an object, and `//` as a comment.
+    """
     for part in node if isinstance(node, list) else [node]:
         if isinstance(part, dict) and path:
             yield from _members(part.get(path[0]), *path[1:])

@@ -43,7 +43,10 @@ def references(node: Node) -> tuple[Reference, ...]:
 
 
 def evaluated(node: Node, lookup: Lookup = lambda kind, name: UNKNOWN) -> object:
-    """UNKNOWN, also inside a list or an object, stands for what only Terraform could work out."""
+    """Returns the value of an expression.
+
+    UNKNOWN, also inside a list or an object, stands for what only Terraform could work out.
+    """
     try:
         value = _value(node, lookup)
         return value if len(repr(value)) <= _LARGEST else UNKNOWN
@@ -52,7 +55,7 @@ def evaluated(node: Node, lookup: Lookup = lambda kind, name: UNKNOWN) -> object
 
 
 def items_of(value: object) -> list[tuple[object, object]] | None:
-    """The keys and values that `for_each` goes through."""
+    """Returns the keys and values that `for_each` goes through."""
     if isinstance(value, dict):
         return list(value.items())
     if isinstance(value, _Set):
@@ -71,7 +74,7 @@ def parts(node: Node, *kinds: str) -> list[Node]:
 
 
 def core(node: Node) -> Node:
-    """Without the nodes that only wrap it."""
+    """Returns the node without those that only wrap it."""
     while node.type in ("expression", *_WRAPPERS) and len(inner := _meant(node)) == 1:
         node = inner[0]
     return node

@@ -27,7 +27,10 @@ _CALL = re.compile(rf"module\.([^.\[]+)(?:{_KEY})?")
 
 
 def planned(plan: Plan, code: str = "") -> Specification:
-    """A plan leaves out locals and dynamic blocks. They count only if the program's `code` is given too."""
+    """Returns the specification of a plan.
+
+    A plan leaves out locals and dynamic blocks. They count only if the program's `code` is given too.
+    """
     root = _module(plan.get("configuration", {}).get("root_module", {}), read(program.from_text(code)))
     # A data source that was read while planning is only in the prior state.
     read_early = (each for each in _listed(plan.get("prior_state", {}).get("values", {})) if each[1]["mode"] == "data")
@@ -58,7 +61,10 @@ def _instance(module: Module, inside: str, resource: _Json) -> Instance:
 
 
 def _is_withheld(value: object, key: list[str]) -> bool:
-    """Planned values lack the key of what is unknown, or hold null for it in a list. What is unset has its key."""
+    """Tells whether a planned value is unknown.
+
+    Planned values lack the key of what is unknown, or hold null for it in a list. What is unset has its key.
+    """
     if isinstance(value, list):
         return any(each is None or _is_withheld(each, key) for each in value)
     return bool(key) and isinstance(value, dict) and (key[0] not in value or _is_withheld(value[key[0]], key[1:]))
@@ -99,7 +105,7 @@ def _declared(block: _Json) -> Declared:
 
 
 def _completed(declared: Declared, text: Declared) -> Declared:
-    """The text shows dynamic blocks, and which keys are set inside an argument that is no constant."""
+    """Adds what only the text shows: dynamic blocks, and which keys are set inside an argument that is no constant."""
     declared.after += text.after
     finer = {key.partition(".")[0] for key in text.arguments if "." in key}
     for word in finer:
@@ -121,7 +127,7 @@ def _arguments(expressions: _Json, prefix: str) -> Iterator[tuple[str, Expressio
 
 
 def _has_references(expression: _Json) -> bool:
-    """A nested block may be called `references` too."""
+    """Tells an expression's references from a nested block that is called `references` too."""
     listed = expression.get("references")
     return isinstance(listed, list) and all(isinstance(each, str) for each in listed)
 

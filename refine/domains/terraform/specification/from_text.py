@@ -20,14 +20,17 @@ _DEEPEST = 8
 
 
 def written(code: str) -> Specification:
-    """A block whose `count` or `for_each` is unknown stands once. So does a module that is not among the files."""
+    """Returns the specification of a program's text.
+
+    A block whose `count` or `for_each` is unknown stands once. So does a module that is not among the files.
+    """
     root = read(program.from_text(code))
     found = _instances(_Scope(root, {}), (), iter(range(_MOST_INSTANCES)))
     return linked(root, list(islice(found, _MOST_INSTANCES)))
 
 
 def known(values: Mapping[str, object]) -> dict[str, str]:
-    """Flattened, without what is unknown. A JSON document reads the same however it was laid out."""
+    """Flattens the values that are known. A JSON document reads the same however it was laid out."""
     return flattened({key: _pruned(value, 0) for key, value in values.items()})
 
 
@@ -90,7 +93,7 @@ def _copies(scope: _Scope, block: Declared) -> list[tuple[str | None, _Names]]:
 
 
 def _turns(scope: _Scope, loops: tuple[tuple[str, Node], ...], own: _Names) -> list[_Names]:
-    """The names in force at each turn of some dynamic blocks."""
+    """Returns the names in force at each turn of some dynamic blocks."""
     turns = [own]
     for iterator, collection in loops:
         found = ((names, items_of(evaluated(collection, scope.lookup(names)))) for names in turns)

@@ -99,7 +99,10 @@ def _ordering(path: Path, block: Declared, key: str | None) -> Iterator[_Step]:
 
 
 def _steps(path: Path, expressions: Iterable[Expression], key: str | None) -> Iterator[_Step]:
-    """A plan does not say which instance `a[count.index]` names, so that with the same key is taken."""
+    """Yields the references to follow.
+
+    A plan does not say which instance `a[count.index]` names, so that with the same key is taken.
+    """
     for expression in expressions:
         is_keyed = any(reference[0] in ("count", "each") for reference in expression.references)
         yield from ((path, reference, key if is_keyed else None) for reference in expression.references)

@@ -12,7 +12,10 @@ from refine.domains.terraform.verifier import LimitReached, TerraformVerifier
 
 
 def specify(verifier: TerraformVerifier, task: Task, code: str) -> Specification | None:
-    """A limit is a fault: whether it is met depends on load, and does not show that the program cannot plan."""
+    """Plans a program and returns its specification, or None if it does not plan.
+
+    A limit is a fault: whether it is met depends on load, and does not show that the program cannot plan.
+    """
     files = extract(code)
     try:
         built = verifier.build(task, files) if files else None

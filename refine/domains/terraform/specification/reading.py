@@ -19,7 +19,7 @@ _DEEPEST = 24
 
 
 def read(files: Mapping[str, str]) -> Module:
-    """The root module. A call finds its module if that is a folder among the files."""
+    """Returns the root module. A call finds its module if that is a folder among the files."""
     folders: dict[str, Module] = {"": Module()}
     for name in sorted(filter(program.is_configuration, files), key=lambda name: ("override." in name, name)):
         module = folders.setdefault(posixpath.dirname(name), Module())
@@ -58,7 +58,10 @@ def _declare(module: Module, block: Node) -> None:
 
 
 def _add(declared: Declared, block: Node, is_call: bool = False) -> None:
-    """A block that is declared again overrides the arguments that it sets."""
+    """Adds a block's arguments to its declaration.
+
+    A block that is declared again overrides the arguments that it sets.
+    """
     attributes = _attributes(block)
     declared.count = _expression(attributes["count"]) if "count" in attributes else declared.count
     declared.for_each = _expression(attributes["for_each"]) if "for_each" in attributes else declared.for_each
@@ -74,7 +77,7 @@ def _add(declared: Declared, block: Node, is_call: bool = False) -> None:
 
 
 def _arguments(block: Node, prefix: str, loops: _Loops) -> Iterator[tuple[str, Expression]]:
-    """By dotted key. The collection of a dynamic block has an empty key."""
+    """Yields a block's arguments by dotted key. The collection of a dynamic block has an empty key."""
     for name, node in _attributes(block).items():
         yield from _split(prefix + name, node, loops)
     for inner in members(block, "block") if prefix.count(".") < _DEEPEST else ():
@@ -89,7 +92,7 @@ def _arguments(block: Node, prefix: str, loops: _Loops) -> Iterator[tuple[str, E
 
 
 def _split(key: str, node: Node, loops: _Loops, depth: int = 0) -> Iterator[tuple[str, Expression]]:
-    """An object is taken apart as a block is, so that a reference in it hides no value beside it."""
+    """Takes an object apart as if it were a block, so that a reference in it hides no value beside it."""
     inner = core(node)
     items = parts(inner, "expression") if inner.type == "tuple" else []
     pairs = [parts(element, "expression") for element in parts(inner, "object_elem")]
@@ -142,7 +145,7 @@ def _sound(text: str) -> list[Node] | None:
 
 
 def _mended(piece: str) -> list[Node]:
-    """The block without the lines that cannot be read, and with its brackets closed."""
+    """Returns the block without the lines that cannot be read, and with its brackets closed."""
     header = _HEADER.match(piece)
     assert header
     kept = header[0]
@@ -163,7 +166,7 @@ def _closed(text: str) -> str:
 
 
 def _from_json(text: str) -> str:
-    """Terraform's JSON syntax as HCL, in which a JSON value is an expression already."""
+    """Rewrites Terraform's JSON syntax as HCL, in which a JSON value is an expression already."""
     try:
         document = json.loads(text)
         if not isinstance(document, dict):

@@ -12,7 +12,7 @@ _PROMPTS = {"original": "prompt_original.txt", "ambiguous": "prompt.txt"}
 
 
 def read(path: Path) -> Suite | None:
-    """`PATH` gives the original prompts, and `PATH:ambiguous` the ambiguous ones."""
+    """Reads the benchmark's folder. `PATH` gives the original prompts, and `PATH:ambiguous` the ambiguous ones."""
     choice = "original"
     if ":" in path.name and not path.exists():
         folder, _, choice = str(path).rpartition(":")

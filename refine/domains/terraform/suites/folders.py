@@ -80,12 +80,12 @@ def _task(folder: Path, shared: Policy) -> Task:
 
 
 def _beside_policy(folder: Path) -> dict[str, Path]:
-    """The task's files at any depth, except `files/`, which belongs to the program."""
+    """Returns the task's files at any depth, except `files/`, which belongs to the program."""
     return {name: file for name, file in files_under(folder).items() if not name.lower().startswith("files/")}
 
 
 def _var_file(name: str, files: dict[str, bytes], settings: Path) -> str:
-    """The file's name within `files/`. The user may have written that folder too, and Windows' separators."""
+    """Returns the file's name within `files/`. The user may have written that folder too, and Windows' separators."""
     plain = composed(posixpath.normpath(name.replace("\\", "/")))
     for each in (plain, plain.removeprefix("files/")):
         if each in files:
@@ -98,7 +98,7 @@ def _by_name(folder: Path) -> dict[str, Path]:
 
 
 def _known_entries(folder: Path, known: tuple[str, ...]) -> dict[str, Path]:
-    """Those of `known` that the folder holds, in any case. A misspelling of an absent one gets a notice."""
+    """Returns those of `known` that the folder holds, in any case. A misspelling of an absent one gets a notice."""
     present = _by_name(folder)
     for name in known:
         if name not in present and (near := difflib.get_close_matches(name, present, n=1, cutoff=0.8)):
@@ -122,7 +122,7 @@ def _task_files(files: Path, task: Path) -> dict[str, bytes]:
 
 
 def _at(suite: Path, name: str) -> Path:
-    """A path of suite.toml, which may have been written on Windows."""
+    """Resolves a path of suite.toml, which may have been written on Windows."""
     return (suite / os.path.expanduser(name.replace("\\", "/"))).resolve()  # noqa: PTH111 (it never raises)
 
 

@@ -17,12 +17,12 @@ def starter() -> Suite:
 
 
 def iac_eval() -> Suite:
-    """Kon et al., NeurIPS 2024. CC-BY-4.0."""
+    """Loads IaC-Eval (Kon et al., NeurIPS 2024), whose licence is CC-BY-4.0."""
     return _from_hub("iac-eval", "autoiac-project/iac-eval", "4a4e68a48d1d2bf3cb553a0afbcd173e1b519ff8")
 
 
 def iac_eval_v2() -> Suite:
-    """Apache-2.0."""
+    """Loads IaC-Eval v2, whose licence is Apache-2.0."""
     return _from_hub("iac-eval-v2", "iac-eval-v2/iac-eval-v2", "defefc108d437f5659f40be66fc863833e9c96fb")
 
 

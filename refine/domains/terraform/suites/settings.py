@@ -13,7 +13,7 @@ from refine.core.values import Value
 
 
 def _names(value: object) -> object:
-    """A list, or text with commas, semicolons or line ends between the names. Repeats are dropped."""
+    """Reads names from a list, or from text with commas, semicolons or line ends between them, without repeats."""
     names = re.split(r"[,;\n]", value) if isinstance(value, str) else value
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise ValueError("expected a list of names")
@@ -76,7 +76,7 @@ def parse(kind: type[Settings], given: Mapping[str, object], place_of: Callable[
 
 
 def read_toml(kind: type[Settings], path: Path | None) -> Settings:
-    """The settings in that file; the defaults where there is none."""
+    """Returns the settings in that file, or the defaults where there is no file."""
     if path is None:
         return kind()
     file = TomlFile.read(path)
