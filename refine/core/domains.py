@@ -111,21 +111,23 @@ def lazy(target: str) -> Callable[..., Any]:
 
 
 @functools.cache
-def _installed() -> EntryPoints:
-    return entry_points(group="refine.domains")
+def installed(group: str) -> EntryPoints:
+    """Return a group's entry points. They are kept, since finding them reads every installed package."""
+    return entry_points(group=group)
 
 
 def domain(name: str) -> Domain:
     """Return the installed domain of that name. Raises InputError if there is none."""
-    if name not in _installed().names:
-        raise unknown("domain", name, _installed().names)
-    found: Domain = _installed()[name].load()
+    known = installed("refine.domains")
+    if name not in known.names:
+        raise unknown("domain", name, known.names)
+    found: Domain = known[name].load()
     return found
 
 
 def all_domains() -> list[Domain]:
     """Return the installed domains: the default first, then the others by name."""
-    return sorted(map(domain, _installed().names), key=lambda each: (not each.is_default, each.name))
+    return sorted(map(domain, installed("refine.domains").names), key=lambda each: (not each.is_default, each.name))
 
 
 def default_domain() -> Domain:

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from importlib.metadata import entry_points
 from typing import Any
 
-from refine.core.domains import Domain
+from refine.core.domains import Domain, installed
 from refine.core.errors import unknown
 from refine.core.task import Task
 from refine.core.verdict import Verdict
@@ -30,11 +29,11 @@ class Stage:
 
 def load_stages(domain: Domain) -> list[Stage]:
     """Return a domain's stages in order. Each is an entry point with a name such as `terraform.plan`."""
-    installed, names = entry_points(group="refine.stages"), [f"{domain.name}.{stage}" for stage in domain.stages]
+    known, names = installed("refine.stages"), [f"{domain.name}.{stage}" for stage in domain.stages]
     for name in names:
-        if name not in installed.names:
-            raise unknown("stage", name, installed.names)
-    return [installed[name].load() for name in names]
+        if name not in known.names:
+            raise unknown("stage", name, known.names)
+    return [known[name].load() for name in names]
 
 
 def run_stages(stages: Iterable[Stage], answer: Answer) -> Verdict:

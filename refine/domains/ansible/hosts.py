@@ -98,7 +98,7 @@ def _visible_files() -> dict[str, list[str]]:
     """
     prefixes = dict.fromkeys([os.path.realpath(sys.base_prefix), sys.base_prefix])
     system = [*_SYSTEM, *(f"{prefix}/{name}" for prefix in prefixes for name in ("bin", "lib", "lib64"))]
-    others = [folder for prefix in ("/usr", *prefixes) for folder in Path(prefix).glob("lib*/python*/*-packages")]
+    others = [str(each) for prefix in ("/usr", *prefixes) for each in Path(prefix).glob("lib*/python*/*-packages")]
     packages = {Path(folder).resolve() for folder in (*bubblewrap.python_path(), *others)}
     emptied = {
         str(path / folder.relative_to(path.resolve()))

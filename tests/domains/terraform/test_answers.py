@@ -93,6 +93,12 @@ def test_values_come_from_files_and_then_from_options(tmp_path):
     assert (refused.outcome, "hunter2" in refused.model_dump_json()) == ("fail", False)
 
 
+def test_a_value_that_the_program_itself_spells_out_is_not_hidden(warm_verifier):
+    task = Task(id="t", prompt="", files={"terraform.tfvars": b'name = "favourite_colour"'})
+    verdict = warm_verifier.verify(task, 'variable "name" {}\nresource "aws_sqs_queue" "a" { favourite_colour = 1 }')
+    assert '"favourite_colour"' in verdict.diagnostics[0].detail
+
+
 @pytest.mark.parametrize(
     ("values", "said"),
     [
