@@ -77,9 +77,10 @@ def test_a_resume_knows_the_file_by_any_path_and_notices_a_change(run, model, tm
     assert len(model.requests) == 1
 
 
-def test_the_manuals_example_runs(run, tmp_path):
+@pytest.mark.parametrize("example", [0, 1])
+def test_the_manuals_example_runs(run, tmp_path, example):
     page = (Path(__file__).parents[2] / "docs/strategies/own-strategy.md").read_text()
-    (tmp_path / "my.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    (tmp_path / "my.py").write_text(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[example])
     assert run(strategies=[tmp_path / "my.py"]).arms[0].passed == 1
 
 

@@ -36,3 +36,17 @@ def test_every_link_resolves(page):
         if not target.exists() or (anchor and anchor not in anchors(target))
     ]
     assert broken == []
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *MANUAL], ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_path_of_the_source_exists(page):
+    """The changelog is left out, since it may name what has been removed."""
+    text = page.read_text()
+    paths = re.findall(r"(?<![\w/.-])(?:refine|programs|corpora|experiments|tests|\.ci)/[\w/.-]*[\w/]", text)
+    modules = [name.replace(".", "/") + ".py" for name in re.findall(r"python -m (\w+\.[\w.]+)", text)]
+    assert [path for path in paths + modules if not (ROOT / path).exists()] == []
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "README.md"
+    assert set(MANUAL) - {target for target, _ in links(index)} == {index}
