@@ -12,12 +12,12 @@ offline.switch_off_telemetry()
 
 _EXPORTS = {
     "run": "refine.api.run",
-    "estimate": "refine.api.run",
-    "score": "refine.api.run",
+    "estimate": "refine.api.estimate",
+    "score": "refine.api.score",
     "compare": "refine.api.compare",
     "records": "refine.api.compare",
     "Comparison": "refine.analysis.comparison",
-    "inject": "refine.api.run",
+    "inject": "refine.api.inject",
     "rejudge": "refine.api.rejudge",
     "track": "refine.tracking.rebuilding",
     "optimize": "refine.api.optimize",

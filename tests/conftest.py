@@ -113,7 +113,7 @@ def attempt(model, _queue_verifier):
     from refine.models.connection import connect
     from refine.models.settings import ModelSettings
     from refine.records.manifest import Arm
-    from refine.runner.rollout import Rollout
+    from refine.runner.runner import Rollout
     from refine.strategy import loading
 
     def make(spec, feedback="verdict", respondent=lambda question: ("no", None), **settings):

@@ -25,7 +25,6 @@ from refine.domains.ops import files
 from refine.domains.ops.own_cluster import Cluster
 from refine.models.budget import Limits
 from refine.models.settings import ModelEntry
-from refine.records.manifest import Arm
 from refine.records.record import Record
 from refine.strategy import loading
 
@@ -55,33 +54,31 @@ class Answered(Value):
 
 
 def ask(question: str, *, out: str | Path | None = None, **settings: Any) -> Answered:
-    """`settings` are the options of `refine ask`. Plots and CSV files are saved in `out`, or the working directory."""
+    """Answer a question about a cluster. `settings` are the options of `refine ask`.
+
+    Plots and CSV files are saved in `out`, or the working directory.
+    """
     chosen, folder = checked(AskSettings, settings), Path(out or "")
     if not question.strip():
         raise InputError("the question is empty; say what you want to know")
-    check_folder(folder)
+    _check_folder(folder)
     task = Task(id="question", prompt=question.encode(errors="replace").decode())
     suite = load_suite(_SUITE).model_copy(update={"tasks": (task,)})
     domain = chosen.pointed(domains.domain(suite.domain))
-    program = loading.build(parse_spec(chosen.strategy), domain.wording)
+    program = loading.build(spec := parse_spec(chosen.strategy), domain.wording)
 
     from refine.runner.runner import Runner
 
     if not chosen.is_own:
         notice("Asking about the fixture, a made-up cluster. For your own, give --kubeconfig and --prometheus.")
-    arm = Arm(name=chosen.strategy, strategy=chosen.strategy, model=chosen.model)
     with closing(Runner(suite, VerifierSettings(), chosen.corpus, chosen, domain=domain)) as runner:
         runner.budget.check([chosen.settings])
-        with runner.connect(chosen) as connection:
-            runner.prepare([program])
-            rollout = runner.rollout(arm, task, sample=0)
-            rollout.activity.on_call = lambda call: notice(_described(call))
-            record = rollout.run(program, connection.lm)
-    for said in dict.fromkeys(record.notices):
-        notice(f"Note: {said}.")
+        rollout = runner.rollout(runner.new_arm(spec, program, chosen), task, sample=0)
+        rollout.activity.on_call = lambda call: notice(_described(call))
+        record = runner.run_once(rollout, program, chosen)
     result = _result(record)
     try:
-        return result.model_copy(update={"files": tuple(keep(record.tool_calls, folder))})
+        return result.model_copy(update={"files": tuple(_save_files(record.tool_calls, folder))})
     except OSError as error:  # The answer is paid for, so the caller still gets it.
         return result.model_copy(update={"error": f"cannot save a file in {folder}: {error.strerror}"})
 
@@ -107,14 +104,15 @@ def _result(record: Record) -> Answered:
     )
 
 
-def check_folder(folder: Path) -> None:
-    """Before any model is paid. It makes nothing."""
+def _check_folder(folder: Path) -> None:
+    """Refuse a folder that cannot be written, before any model is paid. Nothing is created."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"cannot save files in {folder}: {nearest} is not a folder that can be written. Give --out")
 
 
-def keep(calls: Iterable[ToolCall], folder: Path) -> Iterator[Path]:
+def _save_files(calls: Iterable[ToolCall], folder: Path) -> Iterator[Path]:
+    """Copy the files that the tools made into `folder`, and yield their paths."""
     for name in dict.fromkeys(name for call in calls for name in files.NAME.findall(call.result)):
         if source := files.path_of(name):
             folder.mkdir(parents=True, exist_ok=True)
@@ -122,7 +120,7 @@ def keep(calls: Iterable[ToolCall], folder: Path) -> Iterator[Path]:
 
 
 def _copy(source: Path, folder: Path) -> Path:
-    """Nothing is replaced: another file of that name makes this one take a number."""
+    """Copy a file without replacing any: if another has its name, this one takes a number."""
     content, numbers, target = source.read_bytes(), count(2), folder / source.name
     while True:
         try:

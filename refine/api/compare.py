@@ -61,7 +61,7 @@ def compare(
 
 @checking_keywords
 def records(*runs: str | Path) -> "pandas.DataFrame":
-    """A row for each attempt that stands, errors included. Arms and tasks are named as `compare` names them."""
+    """Return a row for each attempt that stands, errors included. Arms and tasks are named as in `compare`."""
     import pandas
 
     study, rows = named_study([Path(run) for run in runs]), []

@@ -1,4 +1,4 @@
-"""What is there, what is missing, and the mend. It tries what is there, and installs nothing but bubblewrap (1 MB)."""
+"""`refine doctor`: tries what is installed, and says how to mend the rest. It installs only bubblewrap (1 MB)."""
 
 import os
 import shutil
@@ -148,7 +148,7 @@ def _toolchains() -> Iterator[Check]:
 
 
 def _ansible() -> Check:
-    """Its hosts are optional, so what they lack is never `broken`."""
+    """Check Ansible's hosts. They are optional, so what they lack is never `broken`."""
     if not find_spec("ansible"):
         return Check(name="ansible", state="missing", detail="not installed", mend="pip install '.[ansible]'")
     try:

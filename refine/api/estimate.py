@@ -5,10 +5,10 @@ import os
 import random
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import httpx
 from dspy.clients.lm15_boundary import history_messages
@@ -16,8 +16,8 @@ from dspy.lm15 import Message, Request, Response
 from dspy.lm15 import Usage as Reported
 
 from refine.analysis.summary import total_usage
-from refine.api.experiment import Experiment
-from refine.api.planning import Planned, PlannedArm, planned
+from refine.api.experiment import load_experiment
+from refine.api.run import ArmSetup, Plan, planned
 from refine.core.console import notice
 from refine.core.errors import InputError, SystemFault, unknown
 from refine.core.redaction import one_line
@@ -31,7 +31,6 @@ from refine.models.prices import price_of
 from refine.models.settings import KEY_VARIABLE, ModelSettings
 from refine.records.optimization import folder_of_arm, read_candidates
 from refine.records.slim import SlimRecord, read_slim_records
-from refine.runner.rollout import Rollout
 from refine.runner.runner import Runner
 from refine.strategy.answering.choice import ORACLE
 
@@ -62,64 +61,57 @@ class Estimate(Value):
     high: Usage | None
 
 
-def estimate_experiment(experiment: Experiment, out: Path | None) -> Estimate:
-    with planned(experiment, out) as plan:
+def estimate(experiment: str | Path | None = None, *, out: str | Path | None = None, **settings: Any) -> Estimate:
+    """Check all that `run` would with the same arguments, and estimate its spend. No model is asked."""
+    with planned(load_experiment(experiment, settings), out) as plan:
         resumes = plan.folder.contents_after(plan.work.contents) is not None
         plan.work.check()
-        models = [
-            *(model for planned_arm in plan.planned_arms.values() for model in planned_arm.models),
-            *plan.work.metric_set.models,
-        ]
+        models = [*(model for each in plan.arms.values() for model in each.models), *plan.work.metric_set.models]
         for model in {(model.model, model.api_base): model for model in models}.values():
-            check_reach(model)
+            _check_model(model)
         _try_the_verifier(plan)
-        plan.runner.prepare(planned_arm.program for planned_arm in plan.planned_arms.values())
+        plan.runner.prepare(setup.program for setup in plan.arms.values())
         slim_records = read_slim_records(plan.folder.records) if resumes else {}
         scored = {arm: [record for record in each if record.outcome != "error"] for arm, each in slim_records.items()}
         done = {record.key for each in scored.values() for record in each}
         keys = [key for batch in plan.work.batches for key in batch.keys]
         left = Counter(key.arm for key in keys if key not in done)
-        arms = tuple(_arm(plan, name, left[name], scored.get(name, [])) for name in plan.planned_arms)
+        estimates = tuple(_arm(plan, name, left[name], scored.get(name, [])) for name in plan.arms)
     if plan.work.metric_set.models:
         notice("The judge's calls, one for each attempt, are not in the estimate.")
-    if any(planned_arm.arm.answers not in (None, ORACLE) for planned_arm in plan.planned_arms.values()):
+    if any(setup.arm.answers not in (None, ORACLE) for setup in plan.arms.values()):
         notice("The calls of the model that answers questions are not in the estimate.")
-    low, high = _total([arm.low for arm in arms]), _total([arm.high for arm in arms])
-    return Estimate(done=len(keys) - left.total(), arms=arms, low=low, high=high)
+    low, high = _total([arm.low for arm in estimates]), _total([arm.high for arm in estimates])
+    return Estimate(done=len(keys) - left.total(), arms=estimates, low=low, high=high)
 
 
-def _try_the_verifier(plan: Planned) -> None:
+def _try_the_verifier(plan: Plan) -> None:
     if task := next((task for task in plan.work.tasks if task.reference), None):
         verdict = plan.runner.verifier.verify(task, task.reference or "")
         if verdict.outcome == "error":
             raise SystemFault(f"the verifier broke: {' '.join(map(str, verdict.diagnostics))}")
 
 
-def _arm(plan: Planned, name: str, attempts: int, scored: Sequence[SlimRecord]) -> ArmEstimate:
-    planned_arm, rollouts, reflections = plan.planned_arms[name], 0, Usage()
-    if planned_arm.search and attempts:
+def _arm(plan: Plan, name: str, attempts: int, scored: Sequence[SlimRecord]) -> ArmEstimate:
+    setup, rollouts, reflections = plan.arms[name], 0, Usage()
+    if setup.search and attempts:
         finished = read_candidates(folder_of_arm(plan.folder.path, name))
-        left = [fit.optimizer for fit in planned_arm.search.fits if fit.name not in finished]
+        left = [fit.optimizer for fit in setup.search.fits if fit.name not in finished]
         rollouts = sum(each.rollouts for each in left)
-        if reflecting := planned_arm.search.reflecting:
+        if reflecting := setup.search.reflecting:
             reflections = _scaled(_priced(_REFLECTION, reflecting), sum(each.reflections for each in left))
-    has_records = len(scored) >= ENOUGH_RECORDS
-    low: Usage | None
-    high: Usage | None
-    if has_records or not attempts:
-        low = high = _scaled(total_usage(scored), (attempts + rollouts) / max(1, len(scored))) + reflections
-    else:
-        low, high = (
-            _rehearsed(plan, planned_arm, attempts + rollouts, reflections, passes=each) for each in (True, False)
-        )
-    basis: Literal["records", "rehearsal"] = "records" if has_records or not attempts else "rehearsal"
-    return ArmEstimate(name=name, attempts=attempts, rollouts=rollouts, basis=basis, low=low, high=high)
+    estimated = partial(ArmEstimate, name=name, attempts=attempts, rollouts=rollouts)
+    if len(scored) >= ENOUGH_RECORDS or not attempts:
+        mean = _scaled(total_usage(scored), (attempts + rollouts) / max(1, len(scored))) + reflections
+        return estimated(basis="records", low=mean, high=mean)
+    low, high = (_rehearsed(plan, setup, attempts + rollouts, reflections, passes=each) for each in (True, False))
+    return estimated(basis="rehearsal", low=low, high=high)
 
 
-def _rehearsed(plan: Planned, planned_arm: PlannedArm, attempts: int, besides: Usage, *, passes: bool) -> Usage | None:
+def _rehearsed(plan: Plan, setup: ArmSetup, attempts: int, besides: Usage, *, passes: bool) -> Usage | None:
     tasks = random.Random(0).sample(plan.work.tasks, min(_REHEARSED_TASKS, len(plan.work.tasks)))
-    total = _total([rehearse(planned_arm, task, plan.runner, passes=passes) for task in tasks])
-    return total and _priced(_scaled(total, attempts / len(tasks)), planned_arm.model) + besides
+    total = _total([_rehearse(setup, task, plan.runner, passes=passes) for task in tasks])
+    return total and _priced(_scaled(total, attempts / len(tasks)), setup.model) + besides
 
 
 def _priced(usage: Usage, model: ModelSettings) -> Usage:
@@ -138,7 +130,7 @@ def _total(parts: Sequence[Usage | None]) -> Usage | None:
     return None if None in parts else sum(filter(None, parts), Usage())
 
 
-def check_reach(model: ModelSettings) -> None:
+def _check_model(model: ModelSettings) -> None:
     if model.api_base:
         _ask_for_its_models(model, model.api_base)
     elif not model.is_embedded:
@@ -177,29 +169,30 @@ _WITH_NO_REFERENCE = "word " * 250
 _FAULT = Diagnostic(summary="Unsupported argument", detail="word " * 60)
 
 
-def rehearse(planned_arm: PlannedArm, task: Task, runner: Runner, *, passes: bool) -> Usage | None:
-    """Every answer is as long as the reference, and all pass or all fail. None if the strategy sees through it."""
-    model = _Model(task, runner, planned_arm.arm.max_tokens, searches=not passes)
+def _rehearse(setup: ArmSetup, task: Task, runner: Runner, *, passes: bool) -> Usage | None:
+    """Return what a strategy spends against a stand-in model, or None if it needs a real one.
+
+    Every answer is as long as the reference, and all pass or all fail.
+    """
+    model = _StandInModel(task, runner, setup.arm.max_tokens, searches=not passes)
     # A failure that every feedback level reveals.
     stage = [each for each in runner.domain.stages[:2] if each not in runner.domain.hidden_stages][-1]
-    verifier = _Verifier(None if passes else stage, runner.verifier.pins)
-    lm = ConfiguredLM(ModelSettings(model="stand-in", temperature=planned_arm.arm.temperature), model)
-    means = runner.domain, verifier, runner.corpus, runner.servers
-    record = Rollout(planned_arm.arm, task, 0, *means, respondent=lambda *_: lambda _: ("no", None)).run(
-        planned_arm.program, lm
-    )
-    if planned_arm.arm.answers and not passes:
+    verdict = Verdict(outcome="pass") if passes else Verdict(outcome="fail", stage=stage, diagnostics=(_FAULT, _FAULT))
+    lm = ConfiguredLM(ModelSettings(model="stand-in", temperature=setup.arm.temperature), model)
+    rollout = runner.stand_in(setup.arm, task, 0, lambda _, reply: verdict.model_copy(update={"code": reply}))
+    record = rollout.run(setup.program, lm)
+    if setup.arm.answers and not passes:
         return None
     return None if record.scored_round is None else model.usage
 
 
-class _Model:
+class _StandInModel:
     def __init__(self, task: Task, runner: Runner, max_tokens: int | None, *, searches: bool) -> None:
         self._task, self._runner, self._max_tokens, self._searches = task, runner, max_tokens, searches
         self._numbers = count()
         self.usage = Usage()
 
-    def __deepcopy__(self, memo: object) -> "_Model":
+    def __deepcopy__(self, memo: object) -> "_StandInModel":
         return self
 
     def complete(self, request: Request) -> Response:
@@ -211,22 +204,7 @@ class _Model:
         return Response(None, request.model, Message.assistant(reply), "stop", Reported())
 
     def _reply(self, prompt: str, number: int) -> str:
-        """No two are the same, since strategies stop at a repeat."""
+        """Return a search or an answer. No two are the same, since strategies stop at a repeat."""
         if self._searches and "finish()" in prompt and (tools := self._runner.corpus().tools):
             return f"{tools[0].__name__}({json.dumps(f'{self._task.prompt[:200]} {number}')})"
         return f"```{self._runner.domain.fence}\n{self._task.reference or _WITH_NO_REFERENCE}\n# {number}\n```"
-
-
-@dataclass(frozen=True)
-class _Verifier:
-    failing_stage: str | None
-    pins: dict[str, str]
-    jobs: int = 1
-
-    def verify(self, task: Task, reply: str) -> Verdict:
-        if self.failing_stage is None:
-            return Verdict(outcome="pass", code=reply)
-        return Verdict(outcome="fail", stage=self.failing_stage, diagnostics=(_FAULT, _FAULT), code=reply)
-
-    def close(self) -> None:
-        pass

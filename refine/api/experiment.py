@@ -62,31 +62,29 @@ class StrategyEntry(Value):
         return method
 
 
-class Scoring(Limits):
-    """What `refine score` measures beside the verdict, and what a judge may spend on it."""
+class RunSettings(Limits):
+    """The settings that `refine run` and `refine optimize` share."""
 
-    metrics: Sources = ()
-    level: PromptLevel | None = None
-
-
-class Experiment(Limits):
-    """Its arms are every strategy with every model, at every level."""
-
-    name: str | None = None
     suite: NameOrPath = "starter"
     tasks: TaskIds = ()
     limit: int | None = Field(default=None, ge=1)
-    audit: Path | None = None
-    strategies: tuple[StrategyEntry, ...] = Field(default=(StrategyEntry(strategy="direct"),), min_length=1)
-    models: tuple[ModelEntry, ...] = Field(min_length=1)
-    levels: tuple[PromptLevel, ...] = ()
     corpus: Sources = ()
     feedback: FeedbackLevel = "build"
     answers: Respondent = "model"
     memory: bool = False
+    verifier: VerifierSettings = Field(default={}, validate_default=True)
+
+
+class Experiment(RunSettings):
+    """What `refine run` is asked to do. Its arms are every strategy with every model, at every level."""
+
+    name: str | None = None
+    audit: Path | None = None
+    strategies: tuple[StrategyEntry, ...] = Field(default=(StrategyEntry(strategy="direct"),), min_length=1)
+    models: tuple[ModelEntry, ...] = Field(min_length=1)
+    levels: tuple[PromptLevel, ...] = ()
     metrics: Sources = ()
     samples: int = Field(default=1, ge=1)
-    verifier: VerifierSettings = Field(default={}, validate_default=True)
 
     def without_twins(self) -> "Experiment":
         """A strategy that is listed both bare and with the default level spelt out is one arm, which runs once."""
@@ -100,11 +98,11 @@ class Experiment(Limits):
 
 
 def resolved(toml: TomlFile) -> dict[str, Any]:
-    """The settings, with their paths starting at the file."""
+    """Return the file's settings, with relative paths made to start at the file."""
     file, settings = toml.path, deepcopy(toml.settings)
 
     def beside(value: Any) -> Any:
-        """Names and URLs stay as they are."""
+        """Return the path beside the file if it exists. Names and URLs stay as they are."""
         if isinstance(value, list):
             return list(map(beside, value))
         return str(at(value)) if isinstance(value, str) and value and os.path.exists(at(value)) else value  # noqa: PTH110
@@ -159,7 +157,7 @@ def resolved(toml: TomlFile) -> dict[str, Any]:
 
 
 def _check_names(spec: Spec) -> None:
-    """Without building the strategy, which would import DSPy."""
+    """Refuse an unknown strategy without building it, which would import DSPy."""
     known = entry_points(group="refine.strategies").names
     if spec.name not in known and not any(replace(spec, inner=()).files()):
         raise unknown("strategy", spec.name, known)
@@ -175,9 +173,9 @@ _TABLES: dict[str, type[Value]] = {"verifier": VerifierSettings, "models": Model
 _KEYS = {*Experiment.model_fields, *ModelEntry.model_fields, *_SWEPT, *_SWEPT.values()}
 
 
-def load_experiment(file: Path | None, given: Mapping[str, Any]) -> Experiment:
-    """The file's settings, overridden by those given. Its paths are relative to the file."""
-    toml = TomlFile.read(file) if file else None
+def load_experiment(file: str | Path | None, given: Mapping[str, Any]) -> Experiment:
+    """Return the file's settings, overridden by those given. Its paths are relative to the file."""
+    toml = TomlFile.read(Path(file)) if file else None
     stored = {"name": toml.path.stem, **resolved(toml)} if toml else {}
     settings = {**_plural(stored, toml), **_plural(given, None)}
     if isinstance(stored.get("verifier"), dict) and (changed := _verifier_fields(given)) is not None:
@@ -199,7 +197,7 @@ def load_experiment(file: Path | None, given: Mapping[str, Any]) -> Experiment:
 
 
 def _verifier_fields(given: Mapping[str, Any]) -> Mapping[str, Any] | None:
-    """The fields of the verifier that the caller set. None if what was given is no table of them."""
+    """Return the verifier's fields that the caller set, or None if what was given is no table of them."""
     if isinstance(verifier := given.get("verifier") or {}, VerifierSettings):
         return verifier.model_dump(exclude_unset=True)
     return verifier if isinstance(verifier, Mapping) else None
@@ -253,7 +251,7 @@ def _swept(settings: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]
 
 
 def checked(kind: type[Settings], given: Mapping[str, Any]) -> Settings:
-    """The settings of another command, with the same messages as an experiment's."""
+    """Validate another command's settings, with the same messages as an experiment's."""
     for key in given.keys() - kind.model_fields:
         raise unknown("setting", key, kind.model_fields)
     if "model" in kind.model_fields and "model" not in given:
@@ -266,6 +264,7 @@ def checked(kind: type[Settings], given: Mapping[str, Any]) -> Settings:
 
 def _explained(error: ValidationError, toml: TomlFile | None, stored: Mapping, given: Mapping) -> InputError:
     # A misspelt key also makes the right one go missing, so it is reported first.
+    """Return the first problem as a one-line error, with its place in the file if it is there."""
     problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     key, *rest = (part for part in problem["loc"] if isinstance(part, str))
     names = rest if key == "models" and rest else [key, *rest]

@@ -1,31 +1,36 @@
-"""Run one strategy on one request, and hand over the program only if it passes."""
+"""`refine.generate`: runs one strategy on one request, and hands over the program only if it passes."""
 
+import os
+from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from refine.api.destination import Destination
 from refine.api.experiment import checked
 from refine.api.verify import lone_task
 from refine.core import domains
 from refine.core.console import notice
 from refine.core.dialogue import Exchange
-from refine.core.domains import domain_at
+from refine.core.domains import domain_at, rule_at
+from refine.core.durable import replace_bytes
 from refine.core.errors import InputError
 from refine.core.feedback import FeedbackLevel, most_revealing
+from refine.core.files import entries
 from refine.core.settings import VerifierSettings, on_this_machine
 from refine.core.spec import Spec, parse_spec
 from refine.core.task import Suite
 from refine.core.usage import Usage
 from refine.core.values import NameOrPath, Sources, Value
-from refine.core.verdict import Outcome
+from refine.core.verdict import Outcome, Verdict
 from refine.models.budget import Limits
 from refine.models.settings import ModelEntry
 from refine.records.manifest import Arm
 from refine.records.record import Record, Round
-from refine.runner.disclosure import disclosed
+from refine.runner.arms import disclosed
 from refine.strategy import loading
 from refine.strategy.answering.choice import PERSON, asks
 from refine.strategy.answering.person import require_a_terminal
@@ -69,7 +74,10 @@ class Generated(Value):
 def generate(
     request: str | None = None, *, out: str | Path | None = None, force: bool = False, **settings: Any
 ) -> Generated:
-    """`settings` are the options of `refine generate`. A program that passes is written to `out`, a file or folder."""
+    """Write a program for one request. `settings` are the options of `refine generate`.
+
+    A program that passes is written to `out`, a file or folder.
+    """
     chosen = checked(GenerateSettings, settings)
     on_this_machine(chosen.verifier, "generate")
     suite = _suite(request, chosen, out)
@@ -83,30 +91,20 @@ def generate(
     elif chosen.clarify:
         program = loading.build(Spec("clarify", (spec,)))
 
-    from refine.api.showing import RoundShower
     from refine.runner.runner import Runner
 
-    arm = Arm(
-        name=chosen.strategy,
-        strategy=chosen.strategy,
-        feedback=most_revealing(chosen.feedback, "rules") if chosen.policy else chosen.feedback,
-        model=chosen.model,
-        answers=PERSON if asks(program) else None,
-    )
+    feedback = most_revealing(chosen.feedback, "rules") if chosen.policy else chosen.feedback
     with closing(Runner(suite, chosen.verifier, chosen.corpus, chosen)) as runner:
         runner.budget.check([chosen.settings])
-        arm = disclosed(arm.model_copy(update={"corpus": runner.corpus_digest}), suite)
+        arm = runner.new_arm(spec, program, chosen, feedback=feedback, answers=PERSON if asks(program) else None)
+        arm = disclosed(arm, suite)
         if arm.trained_on:
             notice("Note: the saved program was trained on this request, or on a near-duplicate.")
         if arm.saw_answer_key:
             notice("Note: the saved program saw the answer key of its training tasks.")
-        with runner.connect(chosen) as connection:
-            runner.prepare([program])
-            rollout = runner.rollout(arm, task, sample=0)
-            rollout.recorder = RoundShower()
-            record = rollout.run(program, connection.lm)
-        for said in dict.fromkeys(record.notices):
-            notice(f"Note: {said}.")
+        rollout = runner.rollout(arm, task, sample=0)
+        rollout.on_round = lambda number, verdict: notice(_described_round(number, verdict))
+        record = runner.run_once(rollout, program, chosen)
         result = _result(record, arm, runner, destination.name if destination else None)
     if destination and result.files:
         try:
@@ -140,3 +138,72 @@ def _result(record: Record, arm: Arm, runner: "Runner", name: str | None) -> Gen
     told = record.model_dump(include={"outcome", "stage", "cause", "error"})
     told |= {"trained_on": bool(arm.trained_on), "saw_answer_key": arm.saw_answer_key or arm.feedback == "policy"}
     return Generated(**told, files=files, code=code, rounds=record.rounds, dialogue=record.dialogue, usage=record.usage)
+
+
+_DIAGNOSTICS_SHOWN = 5
+
+
+def _described_round(number: int, verdict: Verdict) -> str:
+    if verdict.outcome == "pass":
+        return f"Round {number}: pass"
+    noun = rule_at(verdict.stage)
+    details = [*map(str, verdict.diagnostics), *(f"Failed {noun}: {rule}" for rule in verdict.failed_rules)]
+    if len(details) > _DIAGNOSTICS_SHOWN:
+        details[_DIAGNOSTICS_SHOWN:] = [f"({len(details) - _DIAGNOSTICS_SHOWN} more)"]
+    heading = f"Round {number}: {verdict.outcome} at {verdict.stage}: {verdict.cause}"
+    return "\n".join([heading, *(indent(detail, "  ") for detail in details)])
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a generated program goes. Nothing of the user's is replaced unasked."""
+
+    folder: Path
+    name: str | None
+    """The one file that the user named; None for a folder."""
+    force: bool
+
+    @classmethod
+    def checked(cls, out: str | Path, *, force: bool) -> "Destination":
+        """A path is a folder if it is one, ends in a slash, or has no suffix."""
+        path = Path(out)
+        is_folder = path.is_dir() or (not path.exists() and (str(out).endswith(os.sep) or not path.suffix))
+        folder = path if is_folder else path.parent
+        nearest = next(each for each in (folder, *folder.absolute().parents) if os.path.lexists(each))
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+            raise InputError(f"cannot write {path}: {nearest} is not a folder that you may write to")
+        if not is_folder and path.exists() and not path.is_file():
+            raise InputError(f"cannot write {path}: it is not a plain file. For standard output, leave out -o")
+        if not force and is_folder and path.exists() and entries(path):
+            raise InputError(f"{path} is not empty; choose another folder, or add --force to replace files in it")
+        if not force and not is_folder and os.path.lexists(path):
+            raise InputError(f"{path} exists; choose another name, or add --force to replace it")
+        return cls(folder, None if is_folder else path.name, force)
+
+    def write(self, files: Mapping[str, str]) -> tuple[Path, ...]:
+        """Write the files, or none if one is in the way. Beside a named file, `force` covers that file alone."""
+        for name, text in files.items():
+            path = self.folder / name
+            may_replace = self.force and self.name in (None, name) and not path.is_dir()
+            if os.path.lexists(path) and not may_replace and not _holds(path, text):
+                raise InputError(f"the program has a file {name}, and {path} exists; give -o an empty folder")
+            for parent in Path(name).parents[:-1]:
+                if (above := self.folder / parent).is_symlink() or above.is_file():
+                    raise InputError(f"the program has a file {name}, and {above} is no plain folder")
+        for name, text in files.items():
+            _write_whole(self.folder / name, text)
+        tops = {name.partition("/")[0] for name in files}
+        if self.name is None and (others := [each.name for each in entries(self.folder) if each.name not in tops]):
+            notice(f"{self.folder} also holds {', '.join(others[:8])}: the program was verified without them.")
+        return tuple(self.folder / name for name in files)
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.stat().st_size == len(text.encode()) and path.read_bytes() == text.encode()
+
+
+def _write_whole(path: Path, text: str) -> None:
+    if _holds(path, text):
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    replace_bytes(path, text.encode())

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Collection
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,9 @@ from pydantic import Field
 
 from refine.analysis.paired import Pair, paired
 from refine.analysis.summary import Summary
-from refine.api.execute import execute
 from refine.api.experiment import checked
-from refine.api.planning import plain_arm
+from refine.api.rejudge import settings_of, suite_of
+from refine.api.run import execute
 from refine.core import domains
 from refine.core.console import notice
 from refine.core.errors import InputError, unknown
@@ -24,23 +24,22 @@ from refine.core.strategy_files import SavedFile
 from refine.core.task import Suite
 from refine.core.values import NameOrPath, Sources, Value
 from refine.models.budget import Limits
-from refine.models.connection import revision_of
 from refine.models.pace import Pace
-from refine.models.routes import address_of
 from refine.models.settings import ModelEntry, ModelSettings
 from refine.records.folder import RunFolder
 from refine.records.manifest import VERDICT_VERSION, Arm, Manifest, other_rules
 from refine.records.record import Key, read_records
-from refine.runner.disclosure import describe
+from refine.runner.arms import new_manifest
 from refine.runner.runner import Runner
 from refine.runner.schedule import Work
-from refine.runner.source import settings_of, suite_of
 from refine.strategy import loading
 from refine.strategy.saved import read
 
 
 @dataclass(frozen=True)
 class Failures:
+    """The attempts of a run's `repair` arm that failed at the policy."""
+
     folder: RunFolder
     manifest: Manifest
     arm: Arm
@@ -70,16 +69,13 @@ class Failures:
         return cls(folder, manifest, arm, answers)
 
     def suite(self, given: str | None) -> Suite:
-        """The failing tasks, which must be unchanged."""
+        """Return the failing tasks, which must be unchanged."""
         suite = suite_of(self.manifest, given, [task for task, _ in self.answers])
         stored = self.folder.tasks()
         for task in suite.tasks:
             if task.digest() != stored[task.id].hash:
                 raise InputError(f"task {task.id} has changed since the run in {self.folder.path}")
         return suite
-
-    def verifier(self, given: VerifierSettings) -> VerifierSettings:
-        return settings_of(self.manifest, given)
 
 
 def _repair_arm(manifest: Manifest, name: str | None) -> Arm:
@@ -98,7 +94,7 @@ def _repair_arm(manifest: Manifest, name: str | None) -> Arm:
 
 
 def _is_repair(arm: Arm) -> bool:
-    """Also where a saved program stands for it."""
+    """Return whether the arm is `repair`, or a saved program made from it."""
     spec = parse_spec(arm.strategy)
     if (file := SavedFile.named(spec.name)) and (spec.inner or file.path.is_file()):
         spec = spec.inner[0] if spec.inner else parse_spec(read(file.path).strategy)
@@ -127,31 +123,35 @@ class Injection(Value):
     """None if nothing was left to retry."""
 
 
-def inject_policy(run: Path, settings: InjectionSettings, out: Path | None) -> Injection:
-    failures = Failures.of(RunFolder(run), settings.arm)
+def inject(run: str | Path, *, out: str | Path | None = None, **settings: Any) -> Injection:
+    """Retry what a `repair` arm left failing at the policy: once with the policy shown, and once without.
+
+    `settings` are the command's options. All else is read from the run.
+    """
+    asked = checked(InjectionSettings, settings)
+    failures = Failures.of(RunFolder(Path(run)), asked.arm)
     source, name = failures.arm, f"{failures.manifest.name} injection"
     if not failures.answers:
         return Injection(arm=source.name, pair=paired([], SHOWN, CONTROL))
-    folder, arms = RunFolder(out) if out else RunFolder.named(name), _arms(failures)
+    folder, arms = RunFolder.chosen(out, name), _arms(failures)
     if any(arm.retries != arms[SHOWN].retries for arm in folder.arms()):
         raise InputError(f"{folder.path} holds another run, and the retries need a folder of their own")
     spec = parse_spec(source.strategy)
-    repair, suite = loading.build(spec), failures.suite(settings.suite)
-    given = settings.model_dump(include={"concurrency", "headers", *Pace.model_fields})
+    repair, suite = loading.build(spec), failures.suite(asked.suite)
+    given = asked.model_dump(include={"concurrency", "headers", *Pace.model_fields})
     model = checked(ModelEntry, given | source.model_dump(include=set(ModelSettings.model_fields)))
-    verifier = failures.verifier(settings.verifier)
+    verifier = settings_of(failures.manifest, asked.verifier)
     with ExitStack() as running:
-        runner = Runner(suite, verifier, settings.corpus, settings, folder)
-        running.callback(runner.close)
+        runner = running.enter_context(closing(Runner(suite, verifier, asked.corpus, asked, folder)))
         runner.budget.check([model.settings])
         if runner.corpus_digest != source.corpus:
             read = "other documentation" if source.corpus else "only the built-in corpus"
             raise InputError(f"give --corpus as the run did: {source.name} read {read}")
-        pins = plain_arm(spec, repair).model_dump(include={"prompt_hash", "file_hash"})
-        now = source.model_copy(update={**pins, "revision": revision_of(model), "address": address_of(model.settings)})
-        manifest = describe(name, suite, verifier, runner.verifier, list(arms.values()))
+        pins = {"prompt_hash", "file_hash", "revision", "address"}
+        now = source.model_copy(update=runner.new_arm(spec, repair, model).model_dump(include=pins))
+        manifest = new_manifest(name, suite, verifier, runner.verifier, list(arms.values()))
         for difference in failures.manifest.differences(manifest.model_copy(update={"arms": (now,)})):
-            raise InputError(f"cannot go on from {run}: {difference}")
+            raise InputError(f"cannot go on from {failures.folder.path}: {difference}")
 
         def program(key: Key) -> dspy.Module:
             return _one_more_round(repair, failures.answers[key.task, key.sample])

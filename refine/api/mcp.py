@@ -20,7 +20,7 @@ _HOST = "127.0.0.1"
 
 
 def serve(sources: Sequence[str], settings: VerifierSettings, port: int | None, name: str, cluster: Cluster) -> None:
-    """Until the client closes standard input, or an interrupt. Port 0 takes any that is free."""
+    """Serve until the client closes standard input, or until an interrupt. Port 0 takes any that is free."""
     suite = Suite(name="", tasks=(), domain=name)
     kind = cluster.pointed(domain(suite.domain))
     with ExitStack() as running:

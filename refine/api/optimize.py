@@ -1,21 +1,98 @@
-"""`refine.optimize`, which the command of the same name calls."""
+"""`refine.optimize`: from its settings to a saved program and its held-out result."""
 
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from refine.api.experiment import checked
-from refine.api.optimization_settings import Optimization
+from refine.analysis.optimization import Result, result
+from refine.api.experiment import RunSettings, checked
+from refine.api.run import execute
+from refine.core import domains
+from refine.core.console import notice
+from refine.core.durable import replace_text
+from refine.core.spec import parse_spec
+from refine.core.suites import load_suite, select
+from refine.core.task import PromptLevel
+from refine.core.values import NameOrPath
+from refine.models.settings import ModelEntry
+from refine.optimizers.method import Method
+from refine.records.folder import RunFolder
+from refine.records.optimization import SHIPPED
+from refine.runner.arms import levels_for, memory_for, new_manifest
+from refine.runner.schedule import Work
+from refine.strategy import loading
+from refine.strategy.answering.choice import answers_for, other_model
+from refine.tracking.optimization_tracker import track
 
-if TYPE_CHECKING:
-    from refine.api.optimization import Optimized
+
+class Optimization(Method, ModelEntry, RunSettings):
+    """What `refine optimize` is asked to do."""
+
+    strategy: NameOrPath = "direct"
+    level: PromptLevel | None = None
 
 
-def optimize(optimizer: str, *, out: str | Path | None = None, **settings: Any) -> "Optimized":
+class Optimized(Result):
+    folder: Path
+    program: Path
+    rollouts: int
+    """Of all fits together, without the final test."""
+    reflections: int
+    cost: float | None
+    """US dollars, the final test included. None where no price is known."""
+
+
+def optimize(optimizer: str, *, out: str | Path | None = None, **settings: Any) -> Optimized:
     """Optimize a strategy with `gepa`, `simba` or `bootstrap`, and test it against its seed on tasks held out.
 
     `settings` are the command's options. The same `out` resumes.
     """
     asked = checked(Optimization, {"optimizer": optimizer, **settings})
-    from refine.api.optimization import run_optimization
+    # These load DSPy, which a mistake in the settings should not have to wait for.
+    from refine.optimizers.held_out import FinalTest
+    from refine.optimizers.journal import opened
+    from refine.optimizers.search import Search, plan
+    from refine.runner.runner import Runner
 
-    return run_optimization(asked, Path(out) if out else None)
+    spec = parse_spec(asked.strategy)
+    whole = load_suite(asked.suite)
+    program = loading.build(spec, domains.domain(whole.domain).wording)
+    memory = memory_for(asked.memory, whole)
+    suite = select(whole, asked.tasks, asked.limit)
+    (level,) = levels_for([asked.level] if asked.level else [], whole, suite)
+    fits = plan(asked, suite, asked.seed or 0, refit=True)
+    name = f"{asked.optimizer}-{suite.name}"
+    folder = RunFolder.chosen(out, name).path
+    test = RunFolder(folder / "test")
+    with ExitStack() as writing, ExitStack() as running:
+        runner = running.enter_context(closing(Runner(suite, asked.verifier, asked.corpus, asked, RunFolder(folder))))
+        own = {"level": level, "memory": memory, "answers": answers_for(program, asked.answers, suite)}
+        arm = runner.new_arm(spec, program, asked, name="seed", feedback=asked.feedback, **own)
+        search = Search(asked, asked, arm, program, suite, fits)
+        runner.budget.check([*search.models, *filter(None, [other_model(arm.answers)])])
+        pins = search.pins(new_manifest(name, suite, asked.verifier, runner.verifier, []))
+        journal = writing.enter_context(opened(folder, pins, partial(search.check_replays, runner)))
+        search.announce()
+        limit = f" All of it stops at ${asked.max_cost:g}." if asked.max_cost else ""
+        notice(f"The final test makes at most {2 * len(search.held_out)} attempts more.{limit}")
+        found = search.run(runner, journal, folder, out=folder)
+        suite, arms, batches = FinalTest(search, runner, test).attempts(found)
+        manifest = new_manifest(f"{name}-test", suite, asked.verifier, runner.verifier, arms)
+        execute(Work(manifest, suite.tasks, batches, stop=running.close, out=folder), test)
+        shipped = found[SHIPPED]
+        compared = result(test, arms[0].name, arms[1].name, program, shipped.program)
+        compared = compared.model_copy(update={"folds": asked.folds})
+        search.save(folder, fits[-1], shipped.program, compared.estimate())
+        optimized = Optimized(
+            **dict(compared),
+            folder=folder,
+            program=folder / f"{SHIPPED}.json",
+            rollouts=sum(fitted.rollouts for fitted in found.values()),
+            reflections=sum(fitted.reflections for fitted in found.values()),
+            cost=runner.budget.spent.cost or None,
+        )
+        replace_text(folder / "result.json", f"{optimized.model_dump_json(indent=2)}\n")
+        candidates = {fit: each.candidates for fit, each in found.items()}
+        track(name, folder, pins.settings, candidates, optimized.program, compared)
+        return optimized

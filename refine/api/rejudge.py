@@ -2,28 +2,29 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 from refine.analysis.summary import Summary
-from refine.api.execute import execute
+from refine.api.run import execute
 from refine.core import domains
 from refine.core.console import notice
 from refine.core.domains import Verifier
 from refine.core.errors import InputError, SystemFault
 from refine.core.keywords import checking_keywords
 from refine.core.settings import VerifierSettings
-from refine.core.task import Task
+from refine.core.suites import load_suite, select
+from refine.core.task import Suite, Task
 from refine.core.values import Value
 from refine.records.folder import RunFolder
 from refine.records.manifest import Arm, Manifest, Origin
 from refine.records.record import Key, Record, read_heads, read_standing
 from refine.records.slim import parse_slim
-from refine.runner.disclosure import describe
+from refine.runner.arms import new_manifest
 from refine.runner.ray.opening import open_verifiers
-from refine.runner.rounds import CUT_SHORT, Rounds, blamed
+from refine.runner.rounds import CUT_SHORT, Rounds, with_domain_cause
 from refine.runner.schedule import Batch, Finished, Work
-from refine.runner.source import settings_of, suite_of
 
 
 class Change(Value):
@@ -63,7 +64,7 @@ def rejudge(
     if not scored:
         raise InputError(f"{run} holds no scored attempt")
     name = f"{before.name} rejudged"
-    folder = RunFolder(Path(out)) if out else RunFolder.named(name)
+    folder = RunFolder.chosen(out, name)
     _require_its_own(folder, source, before)
     chosen = suite_of(before, suite, [*stored, *(key.task for key in scored)])
     domain = domains.domain(chosen.domain)
@@ -84,16 +85,16 @@ def rejudge(
             task = tasks[key.task]
             same_reference = task.reference == stored[task.id].reference
             record = judged_again(heads[key].place.read(), task, judge, same_reference=same_reference)
-            return blamed(record, task, domain), ()
+            return with_domain_cause(record, task, domain), ()
 
         def carry_errors() -> None:
-            """Apart from the batch, where many in a row would pass for an outage."""
+            """Copy the source's errors. In the batch, many in a row would pass for an outage."""
             present = read_heads(folder.records)
             for key, head in heads.items():
                 if head.outcome == "error" and key not in present:
                     folder.append(head.place.read())
 
-        manifest = _following(before, describe(name, chosen, settings, judge, []), source)
+        manifest = _rejudged_manifest(before, new_manifest(name, chosen, settings, judge, []), source)
         batch = Batch(scored, lambda: nullcontext(attempt), threads=judge.jobs + 1)
         work = Work(manifest, chosen.tasks, [batch], stop=running.close, prepare=carry_errors)
         summary = execute(work, folder)
@@ -107,8 +108,8 @@ def _require_its_own(folder: RunFolder, source: RunFolder, before: Manifest) -> 
         raise InputError(f"{folder.path} holds another run. Choose another --out")
 
 
-def _following(before: Manifest, now: Manifest, source: RunFolder) -> Manifest:
-    """The arms, and the libraries that asked the model, are the source's."""
+def _rejudged_manifest(before: Manifest, now: Manifest, source: RunFolder) -> Manifest:
+    """Return the new run's manifest. Its arms, and the libraries that asked the model, are the source's."""
     judged_by = ("id", "name", "created", "suite", "suite_hash", "verdict_version", "verifier", "tools")
     origin = Origin(folder=str(source.path), **before.model_dump(include=set(Origin.model_fields)))
     libraries = {**before.libraries, "refine": now.libraries["refine"]}
@@ -138,6 +139,7 @@ OLD_FEEDBACK = "its feedback came from the verifier before rejudging"
 
 
 def judged_again(old: Record, task: Task, verifier: Verifier, *, same_reference: bool) -> Record:
+    """Return the record with each of its rounds judged by `verifier`."""
     if old.scored_round is None:
         return old
     rounds = Rounds(Arm(name=old.arm, strategy=old.strategy), task, old.sample, verifier)
@@ -162,7 +164,23 @@ def judged_again(old: Record, task: Task, verifier: Verifier, *, same_reference:
 
 
 def _still_true(old: Record, new: Record) -> dict[str, float]:
-    """A score that is marked as planned or not depends on the toolchain too, so it is never carried over."""
+    """Return the metrics that still hold. One that is marked as planned or not depends on the toolchain, and goes."""
     planned = {name.removesuffix(".planned") for name in old.metrics if name.endswith(".planned")}
     kept = {name: value for name, value in old.metrics.items() if re.split("[.@]", name)[0] not in planned}
     return kept if old.code == new.code else {}
+
+
+def suite_of(manifest: Manifest, given: str | Path | None, tasks: Sequence[str]) -> Suite:
+    """Load a run's tasks again, since its folder holds no policy."""
+    try:
+        return select(load_suite(given or manifest.suite), tasks)
+    except InputError as error:
+        raise InputError(f"{error}. Give the run's suite with --suite") from None
+
+
+def settings_of(manifest: Manifest, given: VerifierSettings) -> VerifierSettings:
+    """Return the run's verifier settings, overridden by those given."""
+    stored = {**manifest.verifier, "toolchain": manifest.tools.get("toolchain")}
+    if manifest.verdict_version == 1:  # Pins were kept there unless the user lifted them, so that was no choice.
+        stored.pop("ignore_pins", None)
+    return VerifierSettings.model_validate({**stored, **given.model_dump(exclude_unset=True)}, extra="ignore")

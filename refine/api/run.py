@@ -1,74 +1,208 @@
-"""The verbs behind the commands `run`, `score` and `inject`."""
+"""`refine.run`: `planned` turns an experiment into arms and attempts, and `execute` carries them out.
 
-from collections.abc import Sequence
+The verbs that ask no model use `execute` too, so whatever loads DSPy is imported only where it is needed.
+"""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from refine.analysis.summary import Summary
-from refine.api.experiment import Scoring, checked, load_experiment
-from refine.core.keywords import checking_keywords
-from refine.core.settings import VerifierSettings
+from refine.analysis.summary import Summary, left_the_suite, summarize
+from refine.api.experiment import Experiment, load_experiment
+from refine.core import domains
+from refine.core.console import notice
+from refine.core.spec import parse_spec
+from refine.core.suites import load_suite, select
+from refine.core.task import Suite
+from refine.metrics.metric import MetricContext, choose
+from refine.metrics.metric_set import open_metrics
+from refine.models.settings import ModelEntry, ModelSettings
+from refine.records.audits import read_audit
+from refine.records.folder import RunFolder, is_finished_under_other_rules
+from refine.records.manifest import Arm, Manifest, other_rules
+from refine.records.optimization import folder_of_arm
+from refine.records.record import Key, read_records
+from refine.runner.arms import labelled, levels_for, memory_for, new_manifest
+from refine.runner.schedule import Work, attempt_missing
+from refine.strategy import loading
+from refine.strategy.answering.choice import answers_for, other_model
+from refine.tracking.optimization_tracker import track
+from refine.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
-    from refine.api.estimate import Estimate
-    from refine.api.inject import Injection
+    import dspy
+
+    from refine.optimizers.search import Search
+    from refine.runner.replays import Replays
+    from refine.runner.runner import Runner
 
 
 def run(experiment: str | Path | None = None, *, out: str | Path | None = None, **settings: Any) -> Summary:
     """Run an experiment. `settings` are the keys of an experiment file, and override those of the file given."""
-    loaded = load_experiment(Path(experiment) if experiment else None, settings)
-    from refine.api.execute import execute
-    from refine.api.planning import planned
-
-    with planned(loaded, Path(out) if out else None) as plan:
+    with planned(load_experiment(experiment, settings), out) as plan:
         return execute(plan.work, plan.folder)
 
 
-def estimate(experiment: str | Path | None = None, *, out: str | Path | None = None, **settings: Any) -> "Estimate":
-    """Check all that `run` would with the same arguments, and estimate its spend. No model is asked."""
-    loaded = load_experiment(Path(experiment) if experiment else None, settings)
-    from refine.api.estimate import estimate_experiment
+@dataclass(frozen=True)
+class ArmSetup:
+    """An arm, with what it runs."""
 
-    return estimate_experiment(loaded, Path(out) if out else None)
+    arm: Arm
+    model: ModelEntry
+    program: "dspy.Module"
+    search: "Search | None"
+    """For an optimized arm, whose `program` is only the seed."""
 
-
-@checking_keywords
-def score(
-    suite: str | Path,
-    outputs: str | Path,
-    *,
-    out: str | Path | None = None,
-    tasks: Sequence[str] = (),
-    limit: int | None = None,
-    audit: str | Path | None = None,
-    metrics: Sequence[str] = (),
-    level: int | None = None,
-    max_cost: float | None = None,
-    token_budget: int | None = None,
-    verifier: VerifierSettings | None = None,
-) -> Summary:
-    """Judge replies made elsewhere, to the prompts at `level`. The limits are for a metric that calls a model."""
-    from refine.api.score import score_outputs
-    from refine.core.outputs import read_outputs
-    from refine.core.suites import load_suite, select
-    from refine.runner.arms import levels_for
-
-    scoring = checked(Scoring, {"metrics": metrics, "level": level, "max_cost": max_cost, "token_budget": token_budget})
-    whole, file = load_suite(str(suite)), Path(outputs)
-    chosen, replies = select(whole, tasks, limit), read_outputs(file, whole)
-    if scoring.level:
-        levels_for([scoring.level], whole, chosen)
-    settings = verifier or VerifierSettings()
-    folder, audited = Path(out) if out else None, Path(audit) if audit else None
-    in_suite = frozenset(task.id for task in whole.tasks)
-    return score_outputs(file.stem, chosen, replies, settings, folder, audited, scoring, in_suite)
+    @property
+    def models(self) -> list[ModelSettings]:
+        """All the models that the arm calls."""
+        own = self.search.models if self.search else [self.model.settings]
+        return [*own, *filter(None, [other_model(self.arm.answers)])]
 
 
-def inject(run: str | Path, *, out: str | Path | None = None, **settings: Any) -> "Injection":
-    """Retry what a `repair` arm left failing at the policy: once with the policy shown, and once without.
+@dataclass(frozen=True)
+class Plan:
+    """A run that is ready to be executed or estimated."""
 
-    `settings` are the command's options. All else is read from the run.
-    """
-    from refine.api.inject import InjectionSettings, inject_policy
+    folder: RunFolder
+    runner: "Runner"
+    arms: dict[str, ArmSetup]
+    work: Work
 
-    return inject_policy(Path(run), checked(InjectionSettings, settings), Path(out) if out else None)
+
+@contextmanager
+def planned(experiment: Experiment, out: str | Path | None) -> Iterator[Plan]:
+    """Set up the arms and list their attempts. It refuses all that it can before a model call, and writes nothing."""
+    from refine.optimizers.search import Search, optimized_arm, plan
+    from refine.runner.replays import Replays
+    from refine.runner.runner import Runner
+
+    entries = experiment.strategies
+    specs = [parse_spec(entry.strategy) for entry in entries]
+    metrics = choose(experiment.metrics)
+    whole = load_suite(experiment.suite)
+    programs = [loading.build(spec, domains.domain(whole.domain).wording) for spec in specs]
+    suite = select(whole, experiment.tasks, experiment.limit)
+    levels = levels_for(experiment.levels, whole, suite)
+    memories = [memory_for(experiment.memory if entry.memory is None else entry.memory, whole) for entry in entries]
+    audit = read_audit(experiment.audit, suite) if experiment.audit else None
+    if experiment.samples > 1 and any(model.temperature == 0 for model in experiment.models):
+        notice(f"At temperature 0, the {experiment.samples} samples of a task will be nearly the same.")
+    name = experiment.name or suite.name
+    folder = RunFolder.chosen(out, name)
+    with ExitStack() as running:
+        runner = running.enter_context(
+            closing(Runner(suite, experiment.verifier, experiment.corpus, experiment, folder))
+        )
+        context = MetricContext(runner.domain, runner.budget, lambda: runner.local)
+        metric_set = open_metrics(metrics, context, running, folder.metrics())
+        wanted, strategies = [], zip(entries, specs, programs, memories, strict=True)
+        for model, level, (entry, spec, program, memory) in product(experiment.models, levels, strategies):
+            answers = answers_for(program, entry.answers or experiment.answers, suite)
+            feedback, search = entry.feedback or experiment.feedback, None
+            arm = runner.new_arm(spec, program, model, level=level, feedback=feedback, answers=answers, memory=memory)
+            if method := entry.optimize:
+                search = Search(method, model, arm, program, suite, plan(method, suite, model.seed or 0, refit=False))
+            wanted.append(ArmSetup(optimized_arm(search) if search else arm, model, program, search))
+        runner.budget.check([*(model for setup in wanted for model in setup.models), *metric_set.models])
+        named = labelled([setup.arm for setup in wanted], folder.arms(), experiment.feedback)
+        arms = {arm.name: arm for arm in named}
+        setups = {arm.name: replace(setup, arm=arm) for arm, setup in zip(named, wanted, strict=True)}
+        fitted: dict[tuple[str, str], dspy.Module] = {}
+
+        def program_for(key: Key) -> "dspy.Module":
+            return fitted.get((key.arm, key.task), setups[key.arm].program)
+
+        def prepare() -> None:
+            searches = {arm: setup.search for arm, setup in setups.items() if setup.search}
+            for search in searches.values():
+                search.announce()
+            runner.prepare(programs)
+            fitted.update(_fit_arms(searches, runner, manifest, folder.path))
+
+        def check() -> None:
+            _check_unchanged(setups, runner, manifest, folder, replays, whole)
+
+        batches, replays = [], Replays(folder.path)
+        for model in experiment.models:
+            own = [arm for arm, setup in setups.items() if setup.model is model]
+            # A model's arms take turns, so that a run stopped early still compares them on the same tasks.
+            keys = [Key(arm, task.id, n) for n in range(experiment.samples) for task in suite.tasks for arm in own]
+            batches.append(runner.batch(model, arms, keys, program_for, replays))
+        manifest = new_manifest(name, suite, experiment.verifier, runner.verifier, named)
+        work = Work(manifest, suite.tasks, batches, running.close, audit, prepare, metric_set, whole, check)
+        yield Plan(folder, runner, setups, work)
+
+
+def _check_unchanged(
+    setups: Mapping[str, ArmSetup],
+    runner: "Runner",
+    manifest: Manifest,
+    folder: RunFolder,
+    replays: "Replays",
+    whole: Suite,
+) -> None:
+    """Refuse a resume if a strategy or an optimization no longer does what it did."""
+    from refine.optimizers.journal import Journal
+    from refine.runner.replays import Replayer
+
+    kept = replays.among((record.key, record) for record in read_records(folder.records))
+    # A task that this command leaves out may have changed, and a replay of it would blame the strategy.
+    stored = folder.tasks() if kept else {}
+    tasks = {task.id: task for task in whole.tasks if task.id in stored and stored[task.id].hash == task.digest()}
+    for name, setup in setups.items():
+        if setup.search:
+            journal = Journal(folder_of_arm(folder.path, name))
+            journal.check(setup.search.pins(manifest))
+            setup.search.check_replays(runner, journal)
+        else:
+            replayer = Replayer(runner, setup.model, setup.arm, setup.program)
+            replayer.check((each for each in kept if each.record.arm == name), tasks, folder.path)
+
+
+def _fit_arms(
+    searches: Mapping[str, "Search"], runner: "Runner", manifest: Manifest, run: Path
+) -> dict[tuple[str, str], "dspy.Module"]:
+    """Return, by arm and task, the program of the fold that held that task out. Finished folds cost nothing again."""
+    from refine.optimizers.journal import opened
+
+    programs: dict[tuple[str, str], dspy.Module] = {}
+    for arm, search in searches.items():
+        folder, pins = folder_of_arm(run, arm), search.pins(manifest)
+        with opened(folder, pins) as journal:
+            found = search.run(runner, journal, folder, out=run)
+            candidates = {fit: each.candidates for fit, each in found.items()}
+            track(f"{manifest.name} {arm}", folder, pins.settings, candidates)
+        programs |= {(arm, task): found[fit].program for task, fit in search.held_out.items()}
+    return programs
+
+
+def execute(work: Work, folder: RunFolder) -> Summary:
+    """Start or resume the folder, make the missing attempts, report to MLflow, and return the summary."""
+    wanted = work.contents
+    keys = (key for batch in work.batches for key in batch.keys)
+    if folder.arms() and is_finished_under_other_rules(folder.contents(), wanted, folder.records, keys):
+        notice(f"Nothing is left to do in {folder.path}, but {other_rules(folder.path)}.")
+        return summarize(folder)
+    with folder.writing(wanted.manifest, wanted.tasks, wanted.in_suite, work.check) as manifest:
+        tracker, out = Tracker(folder, manifest), shlex.quote(str(work.out or folder.path))
+        try:
+            try:
+                attempt_missing(work, folder, tracker.add)
+            finally:
+                work.stop()
+                work.metric_set.report(f"To fill them in, repeat the command with --out {out}")
+        except BaseException:
+            if folder.records.exists() or folder.ledger.exists():
+                notice(f"To go on from here, repeat the command with --out {out}")
+                tracker.abandon()
+            raise
+        summary = summarize(folder)
+        if summary.left:
+            notice(left_the_suite(folder.path, summary.left))
+        tracker.finish(summary)
+        return summary

@@ -2,90 +2,111 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 from refine.analysis.summary import Summary
-from refine.api.execute import execute
-from refine.api.experiment import Scoring
+from refine.api.experiment import checked
+from refine.api.run import execute
 from refine.core import domains
 from refine.core.console import notice
 from refine.core.errors import InputError, SystemFault
-from refine.core.outputs import Output
+from refine.core.keywords import checking_keywords
+from refine.core.outputs import Output, read_outputs
 from refine.core.settings import VerifierSettings
-from refine.core.task import Suite
+from refine.core.suites import load_suite, select
+from refine.core.task import PromptLevel
 from refine.core.usage import Usage
+from refine.core.values import Sources
 from refine.metrics.metric import MetricContext, choose
 from refine.metrics.metric_set import open_metrics
-from refine.models.budget import Budget
+from refine.models.budget import Budget, Limits
 from refine.records.audits import read_audit
 from refine.records.differences import RECORDED, mark
 from refine.records.folder import RunFolder
 from refine.records.manifest import Arm
 from refine.records.record import Key
-from refine.runner.disclosure import describe
+from refine.runner.arms import levels_for, new_manifest
 from refine.runner.ray.opening import open_verifiers
 from refine.runner.rounds import Rounds
 from refine.runner.schedule import Batch, Finished, Work
 
 
-def score_outputs(
-    name: str,
-    suite: Suite,
-    outputs: Sequence[Output],
-    settings: VerifierSettings,
-    out: Path | None,
-    audit: Path | None,
-    scoring: Scoring,
-    in_suite: frozenset[str],
+class Scoring(Limits):
+    """What `refine score` measures beside the verdict, and what a judge may spend on it."""
+
+    metrics: Sources = ()
+    level: PromptLevel | None = None
+
+
+@checking_keywords
+def score(
+    suite: str | Path,
+    outputs: str | Path,
+    *,
+    out: str | Path | None = None,
+    tasks: Sequence[str] = (),
+    limit: int | None = None,
+    audit: str | Path | None = None,
+    metrics: Sequence[str] = (),
+    level: int | None = None,
+    max_cost: float | None = None,
+    token_budget: int | None = None,
+    verifier: VerifierSettings | None = None,
 ) -> Summary:
-    """Outputs for tasks outside `suite` are left out. `name` labels the arms that have no strategy."""
-    metrics = choose(scoring.metrics)
-    audited = read_audit(audit, suite) if audit else None
-    tasks = {task.id: task for task in suite.tasks}
+    """Judge replies made elsewhere, to the prompts at `level`. The limits are for a metric that calls a model."""
+    scoring = checked(Scoring, {"metrics": metrics, "level": level, "max_cost": max_cost, "token_budget": token_budget})
+    whole, name, settings = load_suite(str(suite)), Path(outputs).stem, verifier or VerifierSettings()
+    chosen, given = select(whole, tasks, limit), read_outputs(Path(outputs), whole)
+    if scoring.level:
+        levels_for([scoring.level], whole, chosen)
+    wanted = choose(scoring.metrics)
+    audited = read_audit(Path(audit), chosen) if audit else None
+    by_id = {task.id: task for task in chosen.tasks}
+    arms, replies = _replies(name, given, by_id, scoring.level)
+    folder = RunFolder.chosen(out, name)
+    domain, budget = domains.domain(chosen.domain), Budget(scoring, folder.ledger)
+    with ExitStack() as running:
+        judge, local = running.enter_context(open_verifiers(domain, chosen, settings))
+        metric_set = open_metrics(wanted, MetricContext(domain, budget, lambda: local), running, folder.metrics())
+        if metric_set.models:
+            budget.check(metric_set.models)
+
+        def attempt(key: Key) -> Finished:
+            rounds = Rounds(arms[key.arm], by_id[key.task], key.sample, judge)
+            try:
+                return rounds.scored(rounds.judge(replies[key]), Usage()), ()
+            except SystemFault as fault:
+                return rounds.broken("VERIFIER", fault, Usage()), ()
+
+        manifest = new_manifest(name, chosen, settings, judge, list(arms.values()))
+        # There are more threads than verifiers, so that a reply is always waiting for the next free one.
+        batch = Batch(list(replies), lambda: nullcontext(attempt), threads=judge.jobs + metric_set.threads)
+        work = Work(manifest, chosen.tasks, [batch], running.close, audited, metric_set=metric_set, whole=whole)
+        return execute(work, folder)
+
+
+def _replies(
+    name: str, outputs: Sequence[Output], tasks: Collection[str], level: int | None
+) -> tuple[dict[str, Arm], dict[Key, str]]:
+    """Return the arms by name, and their replies to `tasks`. `name` labels the arms that have no strategy."""
     if not any(output.task in tasks for output in outputs):
         raise InputError(f"{name} has no output for any of the {len(tasks)} chosen tasks")
     arms: dict[str, Arm] = {}
     replies: dict[Key, str] = {}
-    for arm, own in _by_arm(name, outputs, scoring.level):
+    for arm, own in _by_arm(name, outputs, level):
         chosen = {Key(arm.name, output.task, output.sample): output.reply for output in own if output.task in tasks}
         if unanswered := len(tasks) - len({key.task for key in chosen}):
             notice(f"{unanswered} of {len(tasks)} tasks have no output in {arm.name}, and get no record.")
         if chosen:
             arms[arm.name] = arm
             replies |= chosen
-    folder = RunFolder(out) if out else RunFolder.named(name)
-    domain, budget = domains.domain(suite.domain), Budget(scoring, folder.ledger)
-    with ExitStack() as running:
-        verifier, local = running.enter_context(open_verifiers(domain, suite, settings))
-        metric_set = open_metrics(metrics, MetricContext(domain, budget, lambda: local), running, folder.metrics())
-        if metric_set.models:
-            budget.check(metric_set.models)
-
-        def attempt(key: Key) -> Finished:
-            rounds = Rounds(arms[key.arm], tasks[key.task], key.sample, verifier)
-            try:
-                return rounds.scored(rounds.judge(replies[key]), Usage()), ()
-            except SystemFault as fault:
-                return rounds.broken("VERIFIER", fault, Usage()), ()
-
-        manifest = describe(name, suite, settings, verifier, list(arms.values()))
-        work = Work(
-            manifest=manifest,
-            tasks=suite.tasks,
-            # More than the verifiers, so that a reply is always waiting for the next free one.
-            batches=[Batch(list(replies), lambda: nullcontext(attempt), threads=verifier.jobs + metric_set.threads)],
-            stop=running.close,
-            unsound=audited.unsound_in(manifest) if audited else None,
-            metric_set=metric_set,
-            in_suite=in_suite,
-        )
-        return execute(work, folder)
+    return arms, replies
 
 
 def _by_arm(name: str, outputs: Sequence[Output], level: int | None) -> Iterator[tuple[Arm, list[Output]]]:
-    """A name always holds the model, so that the files of several models can share a folder."""
+    """Group outputs into arms. A name always holds the model, so that several models' files can share a folder."""
     groups: dict[tuple[str, str | None], list[Output]] = {}
     for output in outputs:
         groups.setdefault((output.strategy or name, output.model), []).append(output)

@@ -51,7 +51,7 @@ def verify(
 def _with_values(
     domain: str, path: Path, answer: str, var: Mapping[str, JsonValue], var_files: Sequence[File]
 ) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    """The files of values, and the other files that the program needs with these values."""
+    """Return the files of variables' values, and the other files that the program needs with these values."""
     from refine.domains.terraform.answers import read_answer
     from refine.domains.terraform.variables import as_files
 
@@ -64,7 +64,7 @@ def _with_values(
 
 
 def lone_task(domain: str | None, likely: str, file: File | None, policy: File | None, query: str | None) -> Suite:
-    """The suite of one task that these options describe. `likely` is its domain if they name none."""
+    """Return the suite of one task that these options describe. `likely` is its domain if they name none."""
     suite = _from_file(Path(file)) if file else Suite(name="", tasks=(Task(id="", prompt=""),), domain=domain or likely)
     if domains.domain(domain or suite.domain).name != suite.domain:
         raise InputError(f"{file} is a task for {suite.domain}, not {domain}; leave out --domain or --task")

@@ -38,7 +38,7 @@ def command(suite: str, tasks: tuple[str, ...], limit: int | None, as_json: bool
 
 
 def describe(result: "Audit") -> list[str]:
-    """A paragraph for each task of which there is something to say."""
+    """Return a paragraph for each task of which there is something to say."""
     paragraphs = []
     for task in result.tasks:
         lines = [f"{finding.kind}: {finding.detail}" for finding in task.findings]

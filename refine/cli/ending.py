@@ -25,7 +25,7 @@ def show(summary: "Summary") -> None:
 
 
 def point_to_records(summary: "Summary") -> None:
-    """Exits with status 3 if errors remain."""
+    """Say where the records are, and exit with status 3 if errors remain."""
     notice(f"\nRecords are in {summary.folder}.{mlflow_hint('the run')}")
     if summary.errors:
         notice(f"To retry the errors, repeat the command with --out {shlex.quote(str(summary.folder))}")

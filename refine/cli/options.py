@@ -77,7 +77,7 @@ def header_option(prefix: str = "", default: str = "none") -> Callable[[Command]
 
 
 def sampling_options(prefix: str = "") -> Callable[[Command], Command]:
-    """`prefix` is for a second model's, such as `reflection-`."""
+    """Return the options for sampling. A `prefix`, such as `reflection-`, makes them a second model's."""
     return _together(
         click.option(f"--{prefix}top-p", type=float, metavar="X", help="[default: the server's]"),
         click.option(f"--{prefix}stop", multiple=True, metavar="TEXT", help="End a reply at this text. Repeat it."),
@@ -193,7 +193,7 @@ record_options = _together(
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that the user gave."""
+    """Return only the options that the user gave."""
     return {name: value for name, value in options.items() if value not in (None, ())}
 
 

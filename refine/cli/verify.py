@@ -60,7 +60,7 @@ def command(path: Path, as_json: bool, **settings: Any) -> int:
 
 
 def describe(verdict: "Verdict", lacking: str | None = "policy") -> str:
-    """`lacking` is what a pass was not judged by, unless the verdict names a policy's rule."""
+    """Return a verdict as text. `lacking` is what a pass was not judged by, unless it names a policy's rule."""
     from refine.core.domains import rule_at
 
     if verdict.outcome != "pass":

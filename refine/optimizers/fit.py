@@ -19,7 +19,7 @@ from refine.optimizers.reflection import Reflector
 from refine.optimizers.trials import FitContext, Student, Trials
 from refine.records.optimization import Candidate, Split
 from refine.records.prompts import install, prompts_of
-from refine.runner.progress import Progress
+from refine.runner.schedule import Progress
 
 
 class Optimizer(Protocol):

@@ -27,8 +27,11 @@ class FinalTest:
     runner: Runner
     folder: RunFolder
 
-    def laid_out(self, found: Mapping[str, Fitted]) -> tuple[Suite, tuple[Arm, Arm], list[Batch]]:
-        """Where a task's program is the seed, a second attempt could differ only by chance, so none is made."""
+    def attempts(self, found: Mapping[str, Fitted]) -> tuple[Suite, tuple[Arm, Arm], list[Batch]]:
+        """Return the test's tasks, arms and attempts.
+
+        Where a task's program is the seed, a second attempt could differ only by chance, so none is made.
+        """
         search, fits = self.search, self.search.held_out
         suite, arms = select(search.suite, list(fits)), self._arms(found)
         seed, optimized = arms

@@ -28,7 +28,7 @@ class Step(Value):
 
 
 class Steps(BaseCallback):
-    """Unlike DSPy's trace, it also sees the call that raised."""
+    """Records what each predictor got and wrote in one rollout. Unlike DSPy's trace, it sees a call that raised."""
 
     def __init__(self, program: dspy.Module) -> None:
         self._names = {id(predictor): name for name, predictor in predictors(program).items()}
@@ -78,18 +78,18 @@ class Entry(Value):
 
     @property
     def is_finished(self) -> bool:
-        """The others are kept so that the next try is another draw."""
+        """Whether it has a result. Entries with none are kept so that the next try is another draw."""
         return self.record.outcome != "error" if self.record else self.reflection is not None
 
 
 def rollout_key(fit: str, key: str, task: str, sample: int) -> Key:
-    """Under which a rollout's replies are kept."""
+    """Return the key under which a rollout's replies are kept."""
     return Key(f"{fit} {key}", task, sample)
 
 
 class Journal:
     def __init__(self, folder: Path) -> None:
-        """Reads it, and writes nothing."""
+        """Read the journal. Nothing is written."""
         self.folder, self._file = folder, folder / "journal.jsonl"
         self.entries = [parse_stored(Entry, line, f"{self._file}:{number}") for number, line in whole_lines(self._file)]
         self.replays = Replays(folder)

@@ -96,7 +96,7 @@ class Method(Value):
 
     @property
     def reflection_sampling(self) -> dict[str, Any]:
-        """Those that the user gave, by their names as settings of a model."""
+        """The reflection model's sampling settings that the user gave, by their names as settings of a model."""
         given = {name: getattr(self, f"reflection_{name}") for name in REFLECTION_SAMPLING}
         return {name: value for name, value in given.items() if value is not None}
 

@@ -40,16 +40,16 @@ class Reflector(PlainAdapter):
     ) -> list[Fields]:
         self.count += 1
         key = f"reflection {self.count}"
-        entry = self._stored.get(key) or self._trials.group.start(lambda: self._paid(key, lm, signature, inputs))()
+        entry = self._stored.get(key) or self._trials.group.start(lambda: self._reflect(key, lm, signature, inputs))()
         return [dict(entry.reflection or {})]
 
-    def _paid(self, key: str, lm: dspy.BaseLM, signature: Signature, inputs: Fields) -> Entry:
+    def _reflect(self, key: str, lm: dspy.BaseLM, signature: Signature, inputs: Fields) -> Entry:
         context, fit = self._trials.context, self._trials.fit
         for _ in range(TRIES):
             # With a seed, a try that follows a failed one must still be another draw, after a resume too.
             meter = Meter(f"{fit} {key}", sum((old.fit, old.key) == (fit, key) for old in context.journal.entries))
             with dspy.context(refine_meter=meter, disable_history=True):
-                outputs = self._fitted(lm, signature, inputs, meter)
+                outputs = self._ask_within_context(lm, signature, inputs, meter)
                 entry = Entry(fit=fit, key=key, usage=meter.usage, reflection=None if meter.truncated else outputs)
                 context.journal.append(entry)
             if entry.is_finished:
@@ -59,7 +59,7 @@ class Reflector(PlainAdapter):
         mend = "Raise --reflection-max-tokens, or choose another --reflection-model"
         raise SystemFault(f"the reply of the reflection model {lm.model} {problem}, {TRIES} times in a row. {mend}")
 
-    def _fitted(self, lm: dspy.BaseLM, signature: Signature, inputs: Fields, meter: Meter) -> Fields | None:
+    def _ask_within_context(self, lm: dspy.BaseLM, signature: Signature, inputs: Fields, meter: Meter) -> Fields | None:
         while self._sizes:
             try:
                 return self._ask(lm, signature, inputs)
@@ -76,7 +76,7 @@ class Reflector(PlainAdapter):
     def _ask(self, lm: dspy.BaseLM, signature: Signature, inputs: Fields) -> Fields | None:
         if "new_instruction" in signature.output_fields:
             asked = signature.with_updated_fields("new_instruction", desc=_ALONE)
-            instruction = _said(self._reply(lm, asked, inputs)["new_instruction"])
+            instruction = _unfenced(self._reply(lm, asked, inputs)["new_instruction"])
             return {"new_instruction": instruction} if instruction else None
         # SIMBA's question. It knows the strategy only as the student's attribute, and would show the student's code.
         paths = {id(predictor): f"strategy.{path}" for path, predictor in self._strategy.named_predictors()}
@@ -85,7 +85,7 @@ class Reflector(PlainAdapter):
             path, field = paths[id(predictor)], "advice_for_" + "_".join(re.findall(r"[^\W_]+", name))
             asked, fields[path] = asked.append(field, dspy.OutputField(desc=_ADVICE.format(path)), str), field
         reply = self._reply(lm, asked, {**inputs, "program_code": _source(self._strategy), "oracle_metadata": ""})
-        advice = {path: said for path, field in fields.items() if (said := _said(reply[field]))}
+        advice = {path: said for path, field in fields.items() if (said := _unfenced(reply[field]))}
         return {"discussion": reply["discussion"], "module_advice": advice} if advice else None
 
     def _reply(self, lm: dspy.BaseLM, signature: Signature, inputs: Fields) -> Fields:
@@ -105,8 +105,8 @@ def _cut(value: Any, tokens: int) -> Any:
     return clipped(value, tokens) if isinstance(value, str) else value
 
 
-def _said(reply: str) -> str:
-    """Without a plain fence around the whole."""
+def _unfenced(reply: str) -> str:
+    """Return the reply without a plain fence around the whole."""
     text = reply.strip()
     fenced = re.fullmatch(r"```(?:text|markdown)?\n(.*)```", text, re.DOTALL)
     return fenced[1].strip() if fenced and "```" not in fenced[1] else text

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -33,12 +32,11 @@ from refine.records.manifest import Arm, Manifest, TaskEntry, suite_hash
 from refine.records.optimization import SHIPPED, Pins, write_candidates
 from refine.runner.replays import Replayer
 from refine.runner.runner import Runner
-from refine.strategy import loading
 from refine.strategy.saved import Estimate, Provenance, save
 
 
 def plan(method: Method, suite: Suite, seed: int, *, refit: bool) -> tuple[Fit, ...]:
-    """Refuses a suite or a budget that is too small."""
+    """Return the fits to run. A suite or a budget that is too small is refused."""
     if method.folds is None:
         named = {SHIPPED: splits.split(suite, seed)}
     else:
@@ -78,7 +76,7 @@ class Search:
 
     @property
     def learns_from(self) -> FeedbackLevel:
-        """The strategy's feedback is in its prompts, which the optimizer reads."""
+        """The most that the optimizer sees of a verdict. It reads the strategy's feedback too, in the prompts."""
         return most_revealing(self.method.learn_from, self.arm.feedback or "build")
 
     @property
@@ -126,9 +124,8 @@ class Search:
     def check_replays(self, runner: Runner, journal: Journal) -> None:
         """Refuses a resume if the strategy no longer sends what it did in the journal's rollouts."""
         arm = self.arm.model_copy(update={"name": self.arm.strategy})
-        build = partial(loading.build, parse_spec(arm.strategy), runner.domain.wording)
         tasks = {task.id: task for task in self.suite.tasks}
-        Replayer(runner, self.model, arm, self.program, build).check(journal.kept, tasks, journal.folder)
+        Replayer(runner, self.model, arm, self.program).check(journal.kept, tasks, journal.folder)
 
     def run(self, runner: Runner, journal: Journal, folder: Path, out: Path) -> dict[str, Fitted]:
         """Each fit's program is saved in `folder` as soon as it is found. `out` is what a resume must be given."""
@@ -187,7 +184,7 @@ _NAMED = {"rollouts", "pass_fail", "learn_from", "show_references", "reflection_
 
 
 def optimized_arm(search: Search) -> Arm:
-    """Such as `gepa(react, rollouts=160)`. Its programs are not yet found, so it pins what they are made from."""
+    """Return the arm, such as `gepa(react, rollouts=160)`. It has no programs yet, so it pins what makes them."""
     method, seed = search.method, search.arm
     given = method.model_dump(include=_NAMED, exclude_defaults=True)
     given |= {f"reflection_{name}": text(value) for name, value in method.reflection_sampling.items()}

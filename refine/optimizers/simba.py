@@ -81,7 +81,7 @@ class Simba:
 
 
 def _finalists(seed: Student, best: Student) -> list[Candidate]:
-    """Only they have a score on all tasks. A parent is the nearest ancestor among them."""
+    """Return the candidates that have a score on all tasks. A parent is the nearest ancestor among them."""
     found = {each["program"].digest(): each for each in best.candidate_programs}
     order = sorted(found, key=lambda digest: (digest != seed.digest(), len(found[digest]["program"].ancestors), digest))
     candidates, spent = [], 0

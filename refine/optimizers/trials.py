@@ -20,8 +20,8 @@ from refine.optimizers.metric import Metric
 from refine.records.manifest import Arm
 from refine.records.optimization import Candidate
 from refine.records.prompts import predictors, prompts_of
-from refine.runner.progress import Progress
 from refine.runner.runner import Runner
+from refine.runner.schedule import Progress
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Trials:
     def __init__(
         self, fit: str, tasks: dict[str, Task], max_rollouts: int, context: FitContext, progress: Progress
     ) -> None:
-        """It is given no test task, so it can run none."""
+        """`tasks` holds no test task, so that none can be run."""
         self.fit, self.tasks, self.context, self.group = fit, tasks, context, ThreadGroup()
         self.spent_by: dict[str, int] = {}
         """The rollouts that had been made when a program, named by its digest, was last run anew."""
@@ -88,7 +88,7 @@ class Trials:
         return self._started[key]
 
     def _trial(self, key: str, program: dspy.Module, task: Task, sample: int, lm: dspy.LM) -> Trial:
-        entry = self._stored.get(key) or self._paid(key, program, task, sample, lm)
+        entry = self._stored.get(key) or self._roll_out(key, program, task, sample, lm)
         record, metric = entry.record, self.context.metric
         assert record is not None
         if record.outcome == "error":
@@ -101,7 +101,7 @@ class Trials:
                 self.sampled[sample] = trial.score
         return trial
 
-    def _paid(self, key: str, program: dspy.Module, task: Task, sample: int, lm: dspy.LM) -> Entry:
+    def _roll_out(self, key: str, program: dspy.Module, task: Task, sample: int, lm: dspy.LM) -> Entry:
         context, steps, kept = self.context, Steps(program), rollout_key(self.fit, key, task.id, sample)
         with dspy.context(callbacks=[steps]):
             self.group.check()
@@ -149,7 +149,7 @@ class Student(dspy.Module):
         return hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
 
     def examples(self, tasks: Iterable[str]) -> list[dspy.Example]:
-        """They have no labels: SIMBA sends every label to the reflection model."""
+        """Return the tasks as examples with no labels, since SIMBA sends every label to the reflection model."""
         requests = ((task, self.trials.tasks[task].at(self.trials.context.arm.level).prompt) for task in tasks)
         return [dspy.Example(task=task, request=request).with_inputs("task", "request") for task, request in requests]
 

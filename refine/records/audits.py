@@ -21,7 +21,10 @@ class SavedAudit:
     """Of the run's tasks alone."""
 
     def unsound_in(self, run: Manifest) -> frozenset[str]:
-        """Says where the run judges otherwise. That is no refusal, or each new tool would void every stored audit."""
+        """Return the unsound tasks, and say where the run judges otherwise than the audit did.
+
+        That is no refusal, or each new tool would void every stored audit.
+        """
         now = {name: run.verifier.get(name) for name in self.audit.verifier}  # An audit may leave out its settings.
         if differences := "; ".join([*changes(self.audit.verifier, now), *changes(self.audit.pins, run.tools)]):
             notice(f"{self.path} was judged otherwise than this run, so its marks may not hold: {differences}.")
@@ -29,7 +32,7 @@ class SavedAudit:
 
 
 def read_audit(path: Path, suite: Suite) -> SavedAudit:
-    """InputError unless it audited each of the suite's tasks as it is now."""
+    """Read a saved audit. Raises InputError unless it audited each of the suite's tasks as it is now."""
     mend = f"make one with `refine audit SUITE --json > {path.name}`"
     try:
         saved = Audit.model_validate_json(read_text(path, limits.SUITE_BYTES))

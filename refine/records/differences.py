@@ -22,7 +22,7 @@ def sampling(arm: Arm) -> dict[str, Any]:
 
 
 def value_of(setting: str, arm: Arm) -> Any:
-    """A server counts the same whether an option or the environment named it."""
+    """Return an arm's setting. A server counts the same whether an option or the environment named it."""
     return (arm.api_base or arm.address) if setting == "api_base" else getattr(arm, setting)
 
 
@@ -39,7 +39,7 @@ def differing(arms: Sequence[Arm]) -> list[str]:
 
 
 def mark(setting: str, arm: Arm, others: Sequence[Arm]) -> str | None:
-    """Such as `t=0.5` or `reasoning_effort=high`. A setting that is left to the server has none."""
+    """Return a setting's mark, such as `t=0.5` or `reasoning_effort=high`. One left to the server has none."""
     if (value := value_of(setting, arm)) is None:
         return None
     if setting == "model":

@@ -87,7 +87,7 @@ class TaskEntry(Value):
         return self.prompt if level is None else self.levels.get(level, self.prompt)
 
     def task(self) -> Task:
-        """Without its policy and its files."""
+        """Return the task, without its policy and its files."""
         return Task(**self.model_dump(include=set(Task.model_fields)))
 
 

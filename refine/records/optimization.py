@@ -39,7 +39,7 @@ def write_candidates(folder: Path, fits: Fits) -> None:
 
 
 def read_candidates(folder: Path) -> Fits:
-    """Empty until a fit has finished."""
+    """Return the candidates by fit. There are none until a fit has finished."""
     file = folder / "candidates.json"
     return parse_stored(_Stored, file.read_bytes(), str(file)).fits if file.is_file() else {}
 

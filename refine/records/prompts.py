@@ -16,7 +16,7 @@ class Prompt(Value):
     demonstrations: tuple[dict[str, JsonValue], ...] = ()
 
     def __str__(self) -> str:
-        """For people to read and compare."""
+        """Return the prompt for people to read and compare."""
         parts = [self.instructions]
         for number, demonstration in enumerate(self.demonstrations, 1):
             fields = (f"{name}: {value}" for name, value in demonstration.items() if value not in (None, ""))
@@ -25,7 +25,7 @@ class Prompt(Value):
 
 
 def predictors(program: "dspy.Module") -> dict[str, "dspy.Predict"]:
-    """By the shortest end of its attribute path that is unique, so that `write` stays `write` however it is wrapped."""
+    """Name each predictor by the shortest unique end of its path, so that `write` stays `write` in any wrapper."""
     found = {tuple(path.split(".")): predictor for path, predictor in program.named_predictors()}
 
     def name(path: tuple[str, ...]) -> str:
@@ -48,7 +48,7 @@ def prompts_of(program: "dspy.Module") -> dict[str, Prompt]:
 
 
 def install(prompts: Mapping[str, Prompt], program: "dspy.Module") -> None:
-    """Raises ValueError if they were made for a program of another shape."""
+    """Give the program these prompts. Raises ValueError if they were made for a program of another shape."""
     import dspy
 
     found = predictors(program)

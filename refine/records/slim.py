@@ -80,7 +80,7 @@ class SlimRecord:
 
     @property
     def verdict(self) -> SlimVerdict:
-        """That of the scored answer."""
+        """The verdict of the scored answer."""
         is_scored = self.scored_round is not None and self.scored_round in range(len(self.rounds))
         return self.rounds[self.scored_round or 0].verdict if is_scored else SlimVerdict(self.outcome)
 
@@ -94,7 +94,7 @@ class SlimRecord:
         return len(self.rounds) > 1 or self.got_feedback
 
     def passes_without(self, last: str | None) -> bool:
-        """To fail at the last stage, or be undecided there, it had to clear all the others."""
+        """Return whether it cleared every stage but `last`, as it had to in order to fail or be undecided there."""
         return self.outcome == "pass" or (last is not None and self.stage == last and self.outcome != "error")
 
     def as_arm(self) -> Arm:

@@ -1,17 +1,29 @@
-"""The axes along which arms differ, and the short names that say so. A stored name never changes."""
+"""The arms of a run: their names, what their saved programs have seen, and the manifest that lists them.
 
+A name shows the settings in which the arms differ. A stored name never changes.
+"""
+
+import platform
+import uuid
 from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
 
+from refine.core.console import notice
+from refine.core.domains import Verifier, domain
 from refine.core.errors import InputError
 from refine.core.feedback import FeedbackLevel
+from refine.core.redaction import one_line
+from refine.core.settings import VerifierSettings, deciding
 from refine.core.spec import parse_spec
-from refine.core.task import Suite
+from refine.core.task import Suite, Task
 from refine.records.differences import FURTHER, SETTINGS, differing, mark
-from refine.records.manifest import Arm
+from refine.records.manifest import VERDICT_VERSION, Arm, Manifest, TaskEntry, suite_hash
+from refine.strategy.saved import Saved, read
 
 
 def labelled(wanted: Sequence[Arm], stored: Sequence[Arm], level: FeedbackLevel) -> list[Arm]:
-    """`wanted` with names. `level` is the experiment's own, which a name leaves out.
+    """Return `wanted` with names. `level` is the experiment's own feedback level, which a name leaves out.
 
     An arm that takes the place of a stored one takes its name too, so that the folder refuses the changed setting.
     """
@@ -40,7 +52,7 @@ def labelled(wanted: Sequence[Arm], stored: Sequence[Arm], level: FeedbackLevel)
 
 
 def _known(wanted: Sequence[Arm], stored: Sequence[Arm], axes: Collection[str]) -> dict[int, Arm]:
-    """The stored arm that each wanted one is, by its index. The same file by another path is the same strategy."""
+    """Match wanted arms, by index, with stored ones. The same file by another path is the same strategy."""
     known: dict[int, Arm] = {}
     for same in (lambda arm: arm.strategy, lambda arm: (_short(arm), arm.file_hash)):
         for index, arm in enumerate(wanted):
@@ -84,7 +96,10 @@ def _varying(arms: Sequence[Arm]) -> set[str]:
 
 
 def _place(arm: Arm, axes: Collection[str]) -> tuple[object, ...]:
-    """A further setting tells arms apart only where the run varies it. Elsewhere a new value is a changed arm."""
+    """Return what tells this arm from others. A further setting counts only where the run varies it.
+
+    Elsewhere a new value of it is a changed arm.
+    """
     further = (getattr(arm, setting) for setting in FURTHER if setting in axes)
     return arm.model, arm.temperature, arm.level, arm.feedback, arm.answers, arm.memory, *further
 
@@ -94,7 +109,7 @@ def _short(arm: Arm) -> str:
 
 
 def levels_for(given: Sequence[int], whole: Suite, chosen: Suite) -> tuple[int | None, ...]:
-    """Those given, which every chosen task must have. Else the one that the suite's usual prompts are at, if any."""
+    """Return the levels given, which every chosen task must have, or else that of the suite's usual prompts."""
     for level in given:
         if not any(task.levels for task in whole.tasks):
             raise InputError(f"the suite {whole.name} has one prompt for each task, and no levels; leave out --level")
@@ -107,7 +122,7 @@ def levels_for(given: Sequence[int], whole: Suite, chosen: Suite) -> tuple[int |
 
 
 def memory_for(wanted: bool, suite: Suite) -> bool | None:
-    """None for a suite in which there is nothing to remember."""
+    """Return an arm's `memory`, which is None for a suite that has no follow-up questions."""
     if any(task.earlier for task in suite.tasks):
         return wanted
     if wanted:
@@ -115,6 +130,67 @@ def memory_for(wanted: bool, suite: Suite) -> bool | None:
     return None
 
 
-def following(earlier: str, answer: str, request: str) -> str:
-    """It goes into the request, which is the one input that every strategy takes."""
-    return f"Earlier, you were asked:\n{earlier}\n\nYou answered:\n{answer.strip() or '(nothing)'}\n\nNow:\n{request}"
+_LIBRARIES = ("refine", "dspy", "litellm", "mlflow")
+
+
+def new_manifest(
+    name: str, suite: Suite, settings: VerifierSettings, verifier: Verifier, arms: Sequence[Arm]
+) -> Manifest:
+    """Describe a run. Every run does so here, so none can use a saved program without saying what that has seen."""
+    kind = domain(suite.domain)
+    return Manifest(
+        id=uuid.uuid4().hex,
+        name=name,
+        created=datetime.now(UTC),
+        suite=suite.name,
+        suite_hash=suite_hash([TaskEntry.of(task) for task in suite.tasks]),
+        domain=suite.domain,
+        stages=kind.stages,
+        verdict_version=VERDICT_VERSION,
+        verifier=deciding(settings, kind.settings),
+        tools=verifier.pins,
+        libraries={"python": platform.python_version(), **{library: version(library) for library in _LIBRARIES}},
+        arms=tuple(disclosed(arm, suite) for arm in arms),
+    )
+
+
+def disclosed(arm: Arm, suite: Suite) -> Arm:
+    """Return the arm, marked with what its saved programs have seen."""
+    # `score` has no model, and its strategy is only a label.
+    files = parse_spec(arm.named_now or arm.strategy).saved() if arm.model else []
+    programs = {file.path: read(file.path) for file in files}
+    for path, saved in programs.items():
+        if differences := _differences(saved, arm, suite):
+            notice(one_line(f"{path} was optimized {' and '.join(differences)}, so its gain may not carry over."))
+    requests = [request for saved in programs.values() for request in saved.trained_on.values()]
+    trained_on = tuple(sorted({*arm.trained_on, *_repeats(requests, suite.tasks)}))
+    saw_answer_key = arm.saw_answer_key or any(saved.saw_answer_key for saved in programs.values())
+    return arm.model_copy(update={"trained_on": trained_on, "saw_answer_key": saw_answer_key})
+
+
+def _differences(saved: Saved, arm: Arm, suite: Suite) -> list[str]:
+    differences = []
+    if saved.domain != suite.domain:
+        differences.append(f"for {saved.domain}, not {suite.domain}")
+    if saved.model != arm.model:
+        differences.append(f"for {saved.model}, not {arm.model}")
+    if saved.level and arm.level and saved.level != arm.level:
+        differences.append(f"at level {saved.level}, not {arm.level}")
+    if saved.corpus != arm.corpus:
+        differences.append("with another --corpus" if saved.corpus else "without this --corpus")
+    return differences
+
+
+def _repeats(requests: Sequence[str], tasks: Sequence[Task]) -> list[str]:
+    """Return the tasks that repeat one of these requests.
+
+    Ids prove nothing: `task-1` is in many suites, and a copied task may have any name.
+    """
+    if not requests:
+        return []
+    from refine.core.duplicates import similar_groups
+
+    # A task that was trained on at one level is not held out at another.
+    asked = (Task(id=task.id, prompt=text) for task in tasks for text in {task.prompt, *task.levels.values()})
+    groups = similar_groups([*(Task(id="", prompt=request) for request in requests), *asked])
+    return [task.id for group in groups if not group[0].id for task in group if task.id]

@@ -1,13 +1,17 @@
-"""`replays/`: the replies of a few finished attempts, with which a resume checks that a strategy is unchanged.
+"""The model's replies that a run keeps beside its records.
 
-No list of files covers all that a strategy may read. So a resume makes those attempts again, with the recorded replies,
-verdicts and answers to questions, and compares the messages that the strategy sends. No model is asked.
+`pending/` has a file of replies for each attempt that is not yet recorded, so that no reply is paid for twice.
+
+`replays/` has those of a few finished attempts, with which a resume checks that a strategy is unchanged. No list of
+files covers all that a strategy may read. So a resume makes those attempts again, with the recorded replies, verdicts
+and answers to questions, and compares the messages that the strategy sends. No model is asked.
 """
 
+import contextlib
 import hashlib
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -18,6 +22,7 @@ from pydantic import JsonValue
 from refine.core.console import notice
 from refine.core.durable import replace_text
 from refine.core.errors import InputError, SystemFault
+from refine.core.spec import parse_spec
 from refine.core.task import Task
 from refine.core.values import Value, parse_stored
 from refine.core.verdict import Verdict
@@ -27,7 +32,7 @@ from refine.models.replies import Replies
 from refine.records.manifest import Arm
 from refine.records.prompts import Prompt, install, predictors, prompts_of
 from refine.records.record import Key, Record
-from refine.runner.rollout import Rollout
+from refine.strategy import loading
 
 if TYPE_CHECKING:
     from dspy.lm15 import Response
@@ -37,13 +42,12 @@ if TYPE_CHECKING:
     from refine.models.settings import ModelEntry
     from refine.runner.runner import Runner
 
-# An arm keeps a few attempts for each number of calls, so that its later rounds are among them.
-_OF_A_LENGTH, _LENGTHS = 3, 10
-# A strategy counts as changed only if it departs from the record in the same way in all of these replays.
-_BUILDS, _REPLAYS_OF_A_BUILD = 4, 8
+
+# These decide a reply, and are no part of its request.
+_SCOPE = {"api_base", "address", "revision"}
 
 
-class Watched(Replies):
+class WatchedReplies(Replies):
     """An attempt's replies, which know whether every request got one. A prompt that was too long gets none."""
 
     def __init__(self, file: Path, scope: str) -> None:
@@ -62,6 +66,35 @@ class Watched(Replies):
             self.unanswered.remove(request)
 
 
+@dataclass(frozen=True)
+class Pending:
+    folder: Path | None = None
+    """None keeps nothing."""
+
+    def replies(self, key: Key, arm: Arm) -> WatchedReplies | None:
+        return WatchedReplies(_file_of(key, self.folder), arm.model_dump_json(include=_SCOPE)) if self.folder else None
+
+    def settle(self, key: Key, record: Record | None = None) -> None:
+        """Delete a recorded attempt's replies. An error's stay to serve its retry, unless they may be its cause."""
+        if self.folder and (record is None or record.outcome != "error" or record.cause in ("STRATEGY", "RESPONDENT")):
+            _file_of(key, self.folder).unlink(missing_ok=True)
+
+    def tidy(self) -> None:
+        if self.folder:
+            with contextlib.suppress(OSError):
+                self.folder.rmdir()
+
+
+def _file_of(key: Key, folder: Path, suffix: str = ".jsonl") -> Path:
+    return folder / f"{hashlib.sha256(repr(tuple(key)).encode()).hexdigest()[:32]}{suffix}"
+
+
+# An arm keeps a few attempts for each number of calls, so that its later rounds are among them.
+_OF_A_LENGTH, _LENGTHS = 3, 10
+# A strategy counts as changed only if it departs from the record in the same way in all of these replays.
+_BUILDS, _REPLAYS_OF_A_BUILD = 4, 8
+
+
 class Setup(Value):
     """What a replay needs beside the record and the replies."""
 
@@ -73,14 +106,14 @@ class Setup(Value):
 
 
 @dataclass(frozen=True)
-class Kept:
+class KeptAttempt:
     record: Record
     replies: Path
     setup: Setup
 
 
 class Replays:
-    """Any thread may offer an attempt."""
+    """The folder `replays/`. Any thread may offer an attempt."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "replays"
@@ -88,10 +121,15 @@ class Replays:
         self._lock = threading.Lock()
 
     def offer(
-        self, key: Key, record: Record, replies: Watched, program: dspy.Module | None = None, lm: dspy.LM | None = None
+        self,
+        key: Key,
+        record: Record,
+        replies: WatchedReplies,
+        program: dspy.Module | None = None,
+        lm: dspy.LM | None = None,
     ) -> None:
         """Keep a recorded attempt, unless its arm has enough of its length. An optimizer gives `program` and `lm`."""
-        file, calls = self._file(key), record.usage.calls
+        file, calls = _file_of(key, self._folder, ".json"), record.usage.calls
         file.unlink(missing_ok=True)
         if record.outcome == "error" or not calls or replies.unanswered:
             return
@@ -109,18 +147,15 @@ class Replays:
             raise SystemFault(f"cannot write to {self._folder}: {error.strerror}") from None
         replace_text(file, setup.model_dump_json())
 
-    def among(self, records: Iterable[tuple[Key, Record]]) -> list[Kept]:
-        """The kept attempts among those that stand. They count toward the bounds of later offers."""
+    def among(self, records: Iterable[tuple[Key, Record]]) -> list[KeptAttempt]:
+        """Return the kept attempts among those that stand. They count toward the bounds of later offers."""
         found = []
         for key, record in records if self._folder.is_dir() else ():
-            file = self._file(key)
+            file = _file_of(key, self._folder, ".json")
             if record.outcome != "error" and file.is_file() and (replies := file.with_suffix(".jsonl")).is_file():
-                found.append(Kept(record, replies, parse_stored(Setup, file.read_bytes(), str(file))))
+                found.append(KeptAttempt(record, replies, parse_stored(Setup, file.read_bytes(), str(file))))
                 self._lengths.setdefault(record.arm, Counter())[record.usage.calls] += 1
         return found
-
-    def _file(self, key: Key) -> Path:
-        return self._folder / f"{hashlib.sha256(repr(tuple(key)).encode()).hexdigest()[:32]}.json"
 
 
 @dataclass(frozen=True)
@@ -131,10 +166,8 @@ class Replayer:
     model: "ModelEntry"
     arm: Arm
     program: dspy.Module
-    build: Callable[[], dspy.Module]
-    """Loads the strategy anew, since it may draw at random while it is loaded."""
 
-    def check(self, kept: Iterable[Kept], tasks: Mapping[str, Task], folder: Path) -> None:
+    def check(self, kept: Iterable[KeptAttempt], tasks: Mapping[str, Task], folder: Path) -> None:
         """Raises InputError if the strategy no longer does what it did. Attempts at other tasks are passed over."""
         if not (attempts := [each for each in kept if each.record.task in tasks]):
             return
@@ -146,7 +179,7 @@ class Replayer:
             replays = self._replays(each, tasks[each.record.task], lm)
             if not (first := next(replays)):
                 continue
-            if first.is_the_worlds:
+            if first.tool_changed:
                 unproven += 1
             elif all(other == first for other in replays):
                 raise InputError(
@@ -159,26 +192,32 @@ class Replayer:
         if unproven:
             notice(f"{name}: {unproven} of {len(attempts)} replays were cut short, since a tool now answers otherwise.")
 
-    def _replays(self, kept: Kept, task: Task, lm: dspy.LM) -> Iterator["_Departure | None"]:
+    def _replays(self, kept: KeptAttempt, task: Task, lm: dspy.LM) -> Iterator["_Departure | None"]:
         lm = lm.copy(**kept.setup.sampling) if kept.setup.sampling else lm
+        spec = parse_spec(self.arm.named_now or self.arm.strategy)
         for number in range(_BUILDS):
-            program = self.build() if number else self.program.deepcopy()
+            # The strategy is loaded anew, since it may draw at random while it is loaded.
+            program = loading.build(spec, self.runner.domain.wording) if number else self.program.deepcopy()
             if kept.setup.prompts:
                 _install(kept.setup.prompts, program)
             for _ in range(_REPLAYS_OF_A_BUILD):
                 yield self._replay(kept, task, program, lm)
 
-    def _replay(self, kept: Kept, task: Task, program: dspy.Module, lm: dspy.LM) -> "_Departure | None":
-        was, runner, replies = kept.record, self.runner, _OnlyKept(kept.replies, kept.setup.scope)
-        answers = iter([(each.answer, each.correction) for each in was.dialogue])
-        verifier = _RecordedVerifier(was, runner.verifier.pins)
-        means = runner.domain, verifier, runner.corpus, runner.servers, replies
-        rollout = Rollout(self.arm, task, was.sample, *means, lambda *_: lambda _: next(answers, ("no", None)))
-        now = rollout.run(program, lm)
+    def _replay(self, kept: KeptAttempt, task: Task, program: dspy.Module, lm: dspy.LM) -> "_Departure | None":
+        was, replies = kept.record, _OnlyKept(kept.replies, kept.setup.scope)
+        verdicts, unknown_answers = {each.reply: each.verdict for each in was.rounds}, []
+
+        def verify(task: Task, reply: str) -> Verdict:
+            if reply not in verdicts:
+                unknown_answers.append(reply)
+                raise SystemFault("the answer is not among those recorded")
+            return verdicts[reply]
+
+        now = self.runner.stand_in(self.arm, task, was.sample, verify, was.dialogue, replies).run(program, lm)
         if replies.missed:
             departure = _Departure(f"its call {replies.served + 1} now sends other messages", replies.missed)
-        elif verifier.missed is not None:
-            departure = _Departure("it now makes another answer of the same replies", verifier.missed)
+        elif unknown_answers:
+            departure = _Departure("it now makes another answer of the same replies", unknown_answers[-1])
         elif now.outcome == "error":
             departure = _Departure(f"it now breaks ({now.error})")
         elif (now.usage.calls, _answer(now)) != (was.usage.calls, _answer(was)):
@@ -187,7 +226,7 @@ class Replayer:
             return None
         results = zip(was.tool_calls, now.tool_calls, strict=False)
         moved = any((a.tool, a.arguments) == (b.tool, b.arguments) and a.result != b.result for a, b in results)
-        return replace(departure, is_the_worlds=moved or now.cause == "TOOL")
+        return replace(departure, tool_changed=moved or now.cause == "TOOL")
 
 
 @dataclass(frozen=True)
@@ -196,7 +235,7 @@ class _Departure:
 
     what: str
     detail: object = None
-    is_the_worlds: bool = False
+    tool_changed: bool = False
     """Whether a tool gave another result before it, which says nothing of the strategy."""
 
 
@@ -213,29 +252,12 @@ class _OnlyKept(Replies):
         return kept
 
 
-class _RecordedVerifier:
-    jobs = 1
-
-    def __init__(self, record: Record, pins: dict[str, str]) -> None:
-        self._verdicts, self.pins = {each.reply: each.verdict for each in record.rounds}, pins
-        self.missed: str | None = None
-
-    def verify(self, task: Task, reply: str) -> Verdict:
-        if reply not in self._verdicts:
-            self.missed = reply
-            raise SystemFault("the answer is not among those recorded")
-        return self._verdicts[reply]
-
-    def close(self) -> None:
-        pass
-
-
 def _answer(record: Record) -> str | None:
     return None if record.scored_round is None else record.rounds[record.scored_round].reply
 
 
 def _install(prompts: Mapping[str, Prompt], program: dspy.Module) -> None:
-    """Demonstrations that the optimizer left alone stay the strategy's own objects, which may print otherwise."""
+    """Install the prompts. Unchanged demonstrations stay the strategy's own objects, which may print otherwise."""
     own, demos = prompts_of(program), {name: each.demos for name, each in predictors(program).items()}
     install(prompts, program)
     for name, predictor in predictors(program).items():

@@ -22,7 +22,7 @@ class Rounds:
         self._shortfalls: dict[int, str | None] = {}
 
     def find(self, reply: str) -> int | None:
-        """The latest round with this very text."""
+        """Return the index of the latest round with this very text."""
         reply = storable_text(reply)
         return next((index for index in reversed(range(len(self.judged))) if self.judged[index].reply == reply), None)
 
@@ -41,7 +41,7 @@ class Rounds:
         return len(self.judged) - 1
 
     def scored(self, index: int, usage: Usage, cause: str | None = None) -> Record:
-        """The record of the answer in round `index`. If it fails, `cause` replaces the verifier's."""
+        """Return the record of the answer in round `index`. If it fails, `cause` replaces the verifier's."""
         final = self.judged[index]
         cause = cause or ("TRUNCATED" if final.truncated else self._shortfalls.get(index))
         verdict = final.verdict
@@ -83,7 +83,8 @@ EARLIER = "at the earlier question, "
 """Starts a notice from the turn that is not judged."""
 
 
-def blamed(record: Record, task: Task, domain: Domain) -> Record:
+def with_domain_cause(record: Record, task: Task, domain: Domain) -> Record:
+    """Return the record, with the cause that its domain reads from a failed attempt's tool calls."""
     if not domain.blame or record.outcome != "fail" or record.scored_round is None or record.cause in CUT_SHORT:
         return record
     if record.model is None:  # Of a reply made elsewhere, the calls are unknown.

@@ -1,32 +1,53 @@
-"""What the attempts of one command share: the domain, its verifier, its corpus, MCP servers and the purse."""
+"""Makes attempts. A `Runner` holds what those of one command share, and a `Rollout` runs a strategy on one task."""
 
+import hashlib
+import json
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
+from types import SimpleNamespace
+from typing import Any, cast
 
 import dspy
 
 from refine.core import domains
+from refine.core.console import notice
 from refine.core.corpus import Corpus, open_corpus
+from refine.core.dialogue import Dialogue, Exchange, Respondent
+from refine.core.domains import Domain, Verifier
+from refine.core.errors import InputError, OutOfBudget, SystemFault
+from refine.core.feedback import Feedback, reveal
+from refine.core.redaction import one_line
 from refine.core.settings import VerifierSettings
+from refine.core.spec import Spec
 from refine.core.task import Suite, Task
+from refine.core.verdict import Verdict
+from refine.models.adapter import PlainAdapter
 from refine.models.budget import Budget, Limits
-from refine.models.connection import Connection, connect
+from refine.models.connection import Connection, connect, revision_of
+from refine.models.faults import EndpointFault
+from refine.models.meter import Meter, Reply
+from refine.models.replies import Replies
+from refine.models.routes import address_of
 from refine.models.settings import ModelEntry
 from refine.records.folder import RunFolder
 from refine.records.manifest import Arm
 from refine.records.record import Key, Record
-from refine.runner.pending import Pending
 from refine.runner.ray.opening import open_verifiers
-from refine.runner.replays import Replays, Watched
-from refine.runner.rollout import Rollout
+from refine.runner.replays import Pending, Replays, WatchedReplies
+from refine.runner.rounds import EARLIER, Rounds, with_domain_cause
 from refine.runner.schedule import Batch, Finished
+from refine.strategy.agents.activity import Activity
 from refine.strategy.answering.respondents import Respondents
+from refine.strategy.attempt import Attempt
 from refine.strategy.mcp.servers import Servers
+from refine.strategy.recorder import Recorder
 
 
 class Runner:
+    """The domain, its verifier, its corpus, the MCP servers and the budget, open until it is closed."""
+
     def __init__(
         self,
         suite: Suite,
@@ -34,9 +55,9 @@ class Runner:
         sources: Sequence[str],
         limits: Limits,
         folder: RunFolder | None = None,
-        domain: domains.Domain | None = None,
+        domain: Domain | None = None,
     ) -> None:
-        """A bad source is refused here. With none, the corpus is opened only if a strategy asks for it."""
+        """Open the verifier, and refuse a bad source. With no source, the corpus is opened only on first use."""
         self.budget = Budget(limits, folder.ledger if folder else None)
         self.pending = Pending(folder.path / "pending" if folder else None)
         self.domain = domain or domains.domain(suite.domain)
@@ -44,7 +65,7 @@ class Runner:
         self.verifier, self.local = self._running.enter_context(open_verifiers(self.domain, suite, settings))
         self._respondents = self._running.enter_context(closing(Respondents(self.domain, self.local, self.budget)))
         self._tasks = {task.id: task for task in suite.tasks}
-        self.target = self.domain.target(self.verifier.pins) or None
+        self._revisions: dict[str, str | None] = {}
         self._sources, self._opening = sources, threading.Lock()
         self._corpus: Corpus | None = None
         self.servers = Servers(self.domain, self.verifier, self.corpus)
@@ -65,12 +86,53 @@ class Runner:
         if any(getattr(part, "searches", False) for each in programs for _, part in each.named_sub_modules()):
             self.corpus().prepare()
 
+    def new_arm(self, spec: Spec, program: dspy.Module, model: ModelEntry, **own: Any) -> Arm:
+        """Return the arm of this strategy and model, with all that a resume must keep. `own` sets its other fields."""
+        if (settings := model.model_dump_json()) not in self._revisions:
+            self._revisions[settings] = revision_of(model)
+        prompts = [(each.signature.instructions, [dict(demo) for demo in each.demos]) for each in program.predictors()]
+        arm = Arm(
+            name=str(spec),
+            strategy=str(spec),
+            prompt_hash=hashlib.sha256(json.dumps(prompts, default=str).encode()).hexdigest()[:16],
+            file_hash=spec.file_hash(),
+            revision=self._revisions[settings],
+            address=address_of(model.settings),
+            corpus=self.corpus_digest,
+            target=self.domain.target(self.verifier.pins) or None,
+        )
+        return arm.model_copy(update=model.settings.stored | own)
+
     def connect(self, model: ModelEntry) -> AbstractContextManager[Connection]:
         return connect(model.settings, model.calls_at_once, self.budget, model)
 
-    def rollout(self, arm: Arm, task: Task, sample: int, replies: Watched | None = None) -> Rollout:
+    def rollout(self, arm: Arm, task: Task, sample: int, replies: WatchedReplies | None = None) -> "Rollout":
         respondent = partial(self._respondents.of, arm.answers, task.at(arm.level))
         return Rollout(arm, task, sample, self.domain, self.verifier, self.corpus, self.servers, replies, respondent)
+
+    def stand_in(
+        self,
+        arm: Arm,
+        task: Task,
+        sample: int,
+        verify: Callable[[Task, str], Verdict],
+        dialogue: Iterable[Exchange] = (),
+        replies: Replies | None = None,
+    ) -> "Rollout":
+        """Return a rollout that `verify` judges. Its questions get the answers in `dialogue`, and after those "no"."""
+        verifier = cast(Verifier, SimpleNamespace(jobs=1, pins=self.verifier.pins, verify=verify))
+        answers = iter([(each.answer, each.correction) for each in dialogue])
+        shared = self.domain, verifier, self.corpus, self.servers
+        return Rollout(arm, task, sample, *shared, replies, lambda *_: lambda _: next(answers, ("no", None)))
+
+    def run_once(self, rollout: "Rollout", program: dspy.Module, model: ModelEntry) -> Record:
+        """Make one attempt that belongs to no run, and show its notices."""
+        with self.connect(model) as connection:
+            self.prepare([program])
+            record = rollout.run(program, connection.lm)
+        for said in dict.fromkeys(record.notices):
+            notice(f"Note: {said}.")
+        return record
 
     def batch(
         self,
@@ -80,12 +142,13 @@ class Runner:
         program: Callable[[Key], dspy.Module],
         replays: Replays | None = None,
     ) -> Batch:
-        """The attempts `keys`, each by its `program`, against one model. Each is offered to `replays`."""
-        unrecorded: dict[Key, Watched | None] = {}
+        """Return the attempts `keys`, each by its `program`, against one model. Each is offered to `replays`."""
+        unrecorded: dict[Key, WatchedReplies | None] = {}
 
-        def recorded(record: Record) -> None:
-            if (replies := unrecorded.pop(record.key)) and replays:
-                replays.offer(record.key, record, replies)
+        def settle(key: Key, record: Record | None) -> None:
+            if record and (replies := unrecorded.pop(key)) and replays:
+                replays.offer(key, record, replies)
+            self.pending.settle(key, record)
 
         @contextmanager
         def connected() -> Iterator[Callable[[Key], Finished]]:
@@ -99,9 +162,163 @@ class Runner:
                 yield attempt
 
         # An attempt holds its thread while it is verified, and that must not leave the model idle.
-        return Batch(keys, connected, model.calls_at_once + self.verifier.jobs, self.pending, recorded)
+        return Batch(keys, connected, model.calls_at_once + self.verifier.jobs, settle)
 
     def close(self) -> None:
         self.pending.tidy()
         with self._running:
             self.servers.close()
+
+
+_UNJUDGED = "This answer is not judged."
+
+
+class Rollout:
+    """One attempt, from setting up `refine.attempt()` for the strategy to the record."""
+
+    def __init__(
+        self,
+        arm: Arm,
+        task: Task,
+        sample: int,
+        domain: Domain,
+        verifier: Verifier,
+        corpus: Callable[[], Corpus],
+        servers: Servers | None = None,
+        replies: Replies | None = None,
+        respondent: Callable[[dspy.LM, Meter], Respondent | None] = lambda lm, meter: None,
+    ) -> None:
+        """Without the `servers` of a run, an MCP server lasts for this one attempt."""
+        self._corpus = corpus
+        self._own_servers = Servers(domain, verifier, corpus)
+        self.activity = Activity(corpus, servers or self._own_servers, domain)
+        self._task, self._domain, self._level = task.at(arm.level), domain, arm.feedback or "build"
+        self._target = domain.target(verifier.pins)
+        self._earlier = task.earlier if arm.memory else None
+        self._rounds = Rounds(arm, task, sample, verifier)
+        self._meter = Meter(task.id, sample, replies)
+        self._dialogue, self._respondent = Dialogue(), respondent
+        self._answers_meter = Meter(f"{task.id} answers", sample, replies)
+        self._calls_judged = 0
+        self._verifier_fault: SystemFault | None = None
+        self.recorder = Recorder()
+        self.on_round: Callable[[int, Verdict], None] = lambda number, verdict: None
+
+    def run(self, program: dspy.Module, lm: dspy.LM) -> Record:
+        """Run the strategy and return the record.
+
+        It raises only InputError and OutOfBudget, for what every other attempt would meet too.
+        """
+        self._dialogue.respondent = self._respondent(lm, self._answers_meter)
+        with closing(self._own_servers):
+            record = self._attempt(program, lm)
+        notices = (*self.activity.notices, *self._meter.notices)
+        done = {"tool_calls": tuple(self.activity.tool_calls), "notices": notices}
+        asked = {"dialogue": tuple(self._dialogue.exchanges), "drafts": tuple(self._dialogue.drafts)}
+        return with_domain_cause(record.model_copy(update=done | asked), self._task, self._domain)
+
+    def _attempt(self, program: dspy.Module, lm: dspy.LM) -> Record:
+        try:
+            request = self._task.prompt
+            if self._earlier:
+                request = _with_earlier_turn(self._earlier, self._first_turn(program, lm, self._earlier), request)
+            with self._context(lm, self._check):
+                answer = program(request=request).answer
+            if not isinstance(answer, str):
+                raise TypeError(f"the answer is {type(answer).__name__}, not text")
+            return self._fault() or self._rounds.scored(self._judge(answer, returned=True), self._meter.usage)
+        except (InputError, OutOfBudget):
+            raise
+        except dspy.ContextWindowExceededError as error:
+            record = self._fault() or self._cut_short("CONTEXT_OVERFLOW")
+            is_overflow = record.cause == "CONTEXT_OVERFLOW"
+            return record.model_copy(update={"error": one_line(error.message)}) if is_overflow else record
+        except dspy.AdapterParseError:
+            return self._fault() or self._cut_short(self._meter.shortfall or "MALFORMED_REPLY")
+        except Exception as error:
+            message = f"the strategy raised {type(error).__name__}: {error}"
+            return self._fault() or self._rounds.broken("STRATEGY", message, self._meter.usage)
+
+    def _first_turn(self, program: dspy.Module, lm: dspy.LM, question: str) -> str:
+        """Return the answer to a follow-up's earlier question. The task's key is not for it, so it is not judged."""
+        activity, answer = self.activity, ""
+        try:
+            with self._context(lm, lambda code, _: Feedback(passed=True, repairable=False, text=_UNJUDGED, code=code)):
+                answer = program(request=question).answer
+        except (dspy.ContextWindowExceededError, dspy.AdapterParseError):
+            activity.notices.append("there was no answer")
+        activity.notices[:] = [EARLIER + notice for notice in activity.notices]
+        activity.tool_calls[:] = [call.model_copy(update={"earlier": True}) for call in activity.tool_calls]
+        return answer
+
+    @contextmanager
+    def _context(self, lm: dspy.LM, check: Callable[[str, int], Feedback]) -> Iterator[None]:
+        language, fence, wording = self._domain.language, self._domain.fence, self._domain.wording
+        with dspy.context(
+            lm=lm,
+            adapter=PlainAdapter(language, fence, self._target),
+            callbacks=[*dspy.settings.callbacks, self.recorder],
+            # DSPy's defaults keep ten thousand calls in memory.
+            disable_history=True,
+            trace=[],
+            refine_attempt=Attempt(
+                self._domain.name, language, fence, check, self._corpus, self.activity, self._dialogue, wording
+            ),
+            refine_meter=self._meter,
+        ):
+            yield
+
+    def _check(self, answer: str, tokens: int) -> Feedback:
+        """Judge an answer for `attempt().check`, and return what the feedback level reveals."""
+        index = self._judge(answer)
+        judged = self._rounds.judged[index]
+        feedback = reveal(judged.verdict, self._task, self._domain, self._level, tokens)
+        self._rounds.judged[index] = judged.model_copy(update={"feedback": feedback.text})
+        return feedback
+
+    def _judge(self, answer: str, *, returned: bool = False) -> int:
+        # The same text is a new round only if the model wrote it again.
+        """Return the index of the answer's round, judging it if it is new."""
+        index = self._rounds.find(answer)
+        is_latest = index == len(self._rounds.judged) - 1
+        if index is not None and (self._calls_judged == self._meter.usage.calls or (returned and not is_latest)):
+            return index
+        self._calls_judged = self._meter.usage.calls
+        with self.recorder.step("verify", {"answer": answer}) as outputs:
+            source = self._meter.source_of(answer) or Reply(answer, answer, "", None)
+            try:
+                index = self._rounds.judge(answer, source.raw, source.reasoning, shortfall=source.shortfall)
+            except SystemFault as fault:
+                self._verifier_fault = fault
+                raise
+            judged = self._rounds.judged
+            noticed = self.activity.notices[sum(len(each.notices) for each in judged) :]
+            judged[index] = judged[index].model_copy(update={"notices": tuple(noticed)})
+            outputs.update(judged[index].verdict.model_dump(mode="json", exclude_defaults=True))
+        self.on_round(index + 1, judged[index].verdict)
+        return index
+
+    def _fault(self) -> Record | None:
+        """Return an error's record if something on our side broke, even if the strategy caught it and went on."""
+        of_answers = self._answers_meter.fault or self._dialogue.fault
+        for fault in (self._meter.fault, of_answers):
+            if isinstance(fault, InputError | OutOfBudget):
+                raise fault
+        # Beside the endpoint, a call can fail only at writing down its reply or its price.
+        of_call = self._meter.fault.cause if isinstance(self._meter.fault, EndpointFault) else "STORAGE"
+        faults = {of_call: self._meter.fault, "VERIFIER": self._verifier_fault, "TOOL": self.activity.fault}
+        for cause, fault in (faults | {"RESPONDENT": of_answers}).items():
+            if fault:
+                return self._rounds.broken(cause, fault, self._meter.usage)
+        return None
+
+    def _cut_short(self, cause: str) -> Record:
+        """Score an attempt that would end the same way if asked again: on its last answer, if it gave one."""
+        if self._rounds.judged:
+            return self._rounds.scored(len(self._rounds.judged) - 1, self._meter.usage, cause)
+        return self._rounds.unanswered(self._domain.stages[0], cause, self._meter.usage)
+
+
+def _with_earlier_turn(earlier: str, answer: str, request: str) -> str:
+    """Put the earlier question and answer into the request, which is the one input that every strategy takes."""
+    return f"Earlier, you were asked:\n{earlier}\n\nYou answered:\n{answer.strip() or '(nothing)'}\n\nNow:\n{request}"

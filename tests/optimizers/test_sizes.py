@@ -1,6 +1,10 @@
+from importlib.metadata import entry_points
+
 import pytest
 
+from refine.cli.optimize import command
 from refine.optimizers.gepa import Gepa
+from refine.optimizers.method import Method
 from refine.optimizers.simba import Simba
 from refine.records.optimization import Split
 
@@ -25,3 +29,11 @@ def test_gepa_can_validate_several_candidates_at_80_and_simba_takes_several_step
     assert len(gepa.validation) + 4 * (2 * gepa.batch + len(gepa.validation)) <= 80
     assert len(gepa.validation) >= 10
     assert min(simba.steps, simba.batch, simba.samples) >= 3
+
+
+def test_the_command_offers_every_installed_optimizer_and_states_its_default_budget():
+    options = {option.name: option for option in command.params}
+    for entry in entry_points(group="refine.optimizers"):
+        assert entry.name in options["optimizer"].type.choices
+        assert f"{entry.name} {Method(optimizer=entry.name).max_rollouts}" in options["rollouts"].help
+    assert Method(optimizer="simba").optimizer_class is Simba

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import refine
-from refine.api.optimization import Optimized
+from refine.api.optimize import Optimized
 from refine.core.findings import Audit
 from refine.core.values import parse_stored
 from refine.optimizers.journal import Entry

@@ -15,7 +15,7 @@ from refine.domains.ansible import DOMAIN
 from refine.models.connection import connect
 from refine.models.settings import ModelSettings
 from refine.records.manifest import Arm
-from refine.runner.rollout import Rollout
+from refine.runner.runner import Rollout
 from refine.strategy import loading
 from tests.agents import agent, turn
 
