@@ -36,7 +36,7 @@ class Mine(dspy.Module):
 LOOKS = """
 
 def look():
-    from refine.agents.tools import ToolCall
+    from refine.core.tools import ToolCall
 
     call = ToolCall(tool="look", result=(HERE / "later.txt").read_text())
     refine.attempt()._activity.tool_calls.append(call)
