@@ -114,7 +114,7 @@ def test_an_attempt_that_waits_for_the_judge_survives_ctrl_c(run, judge, out):
 
 def test_finished_runs_are_measured_once_and_left_as_they_are(run, judge, out, capsys):
     run(limit=3, metrics=[judge.spec])
-    before = {file: file.read_bytes() for file in out.iterdir()}
+    before = {file: file.is_file() and file.read_bytes() for file in out.rglob("*")}
     study = load_study([out])
     measured(study, [judge.spec], Limits())
     assert len(judge.requests) == 3
@@ -139,7 +139,7 @@ def test_finished_runs_are_measured_once_and_left_as_they_are(run, judge, out, c
         assert capsys.readouterr().err.count("judge: no score for 1 attempt") == 2
         assert len(judge.requests) == 6
     assert "MARK_REFERENCE" in judge.requests[-1].question
-    assert {file: file.read_bytes() for file in out.iterdir()} == before
+    assert {file: file.is_file() and file.read_bytes() for file in out.rglob("*")} == before
 
 
 def test_score_takes_metrics_and_a_limit(run, judge, out, tmp_path, capsys):
