@@ -4,6 +4,8 @@ Only the names listed here are public. Each is imported on first use, so that `i
 """
 
 import importlib
+import sys
+from types import ModuleType
 from typing import Any
 
 from refine.core import offline
@@ -53,3 +55,13 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: object) -> None:
+        """Python binds a subpackage to its parent on import, which would hide the function `refine.records`."""
+        if not (name in _EXPORTS and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package

@@ -1,5 +1,8 @@
+import importlib
 import subprocess
 import sys
+
+import refine
 
 
 def test_help_imports_no_heavy_library():
@@ -9,3 +12,8 @@ def test_help_imports_no_heavy_library():
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert "compare" in done.stdout and "click" in imported
     assert not imported & {"dspy", "mlflow", "litellm", "numpy", "pandas", "scipy", "pydantic", "httpx", "ray"}
+
+
+def test_no_subpackage_hides_an_exported_name():
+    importlib.import_module("refine.records.record")
+    assert [name for name in refine.__all__ if not callable(getattr(refine, name))] == []

@@ -70,7 +70,7 @@ def test_a_crash_while_the_folder_is_first_written_is_resumed(run, monkeypatch):
 
 FILL_THEN_FREE = """
 import json, pathlib, sys, refine
-from refine.errors import SystemFault
+from refine.core.errors import SystemFault
 disk, settings = pathlib.Path(sys.argv[1]), json.loads(sys.argv[2])
 (disk / "ballast").write_bytes(bytes(940 * 1024))
 try:

@@ -18,6 +18,7 @@ import refine
 from experiments.benchmarks import replay
 from refine.cli.ending import conclude
 from refine.strategy import loading as strategies
+from refine.strategy.attempt import Attempt
 from refine.tracking.store import Store
 from tests import queues
 from tests.queues import FAILS_OPA, FAILS_VALIDATE, GOOD, is_repair, records, task_of
@@ -155,7 +156,7 @@ def test_an_outage_stops_the_run_and_its_key_is_in_no_file(run, model, project, 
     monkeypatch.setenv("REFINE_API_KEY", "sk-very-secret")
     model.script = lambda request: Fault(500, f"cannot serve {request.headers['authorization']}")
     assert run().errors == 1
-    with pytest.raises(refine.errors.SystemFault, match=r"10 errors in a row.*cannot serve Bearer \*\*\*"):
+    with pytest.raises(refine.SystemFault, match=r"10 errors in a row.*cannot serve Bearer \*\*\*"):
         run(limit=5, samples=20)
     assert {record["outcome"] for record in records(tmp_path / "out")} == {"error"}
     files = [file for root in (project, tmp_path) for file in root.rglob("*") if file.is_file()]
@@ -200,7 +201,7 @@ def test_a_broken_mlflow_does_not_stop_a_run(run, monkeypatch, capsys):
 
 
 def test_the_fixed_demonstrations_plan(warm_verifier):
-    for example in refine.context.Attempt("terraform", "", "hcl", None, None, None).demonstrations:
+    for example in Attempt("terraform", "", "hcl", None, None, None).demonstrations:
         assert warm_verifier.verify(refine.Task(id="", prompt=example.request), example.answer).outcome == "pass"
 
 
