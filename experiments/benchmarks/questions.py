@@ -14,8 +14,8 @@ from statistics import fmean
 import click
 
 from experiments.benchmarks.perturbation import perturbed
-from refine.analysis.intervals import mean_interval
 from refine.analysis.pairs import mean_p
+from refine.analysis.statistics import mean_interval
 from refine.core.claims import claims_of, facts_of
 from refine.core.dialogue import QUESTIONS, Dialogue, Exchange, Question
 from refine.core.specification import Specification

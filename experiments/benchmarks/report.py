@@ -11,14 +11,14 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from refine.analysis.comparing import compare_study
+from refine.analysis.comparing import compare_runs
 from refine.analysis.report import render_report
-from refine.analysis.study import load_study
+from refine.analysis.run_set import load_runs
 
 
 def main(runs: list[Path]) -> None:
-    study = load_study(runs)
-    comparison = compare_study(study)
+    study = load_runs(runs)
+    comparison = compare_runs(study)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         file, start = Path(folder, "report.html"), time.perf_counter()
         size = file.write_bytes(render_report(study, comparison).encode())

@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 
 from refine.analysis.comparison import Agreement, AllRight, ArmResult, Comparison, Convergence, Percentiles, Rate
 from refine.analysis.headline import headline
-from refine.analysis.intervals import pass_at, wilson
 from refine.analysis.means import is_score
 from refine.analysis.methods import methods
 from refine.analysis.pairs import pair_results
-from refine.analysis.study import LoadedArm, RunSet
+from refine.analysis.run_set import LoadedArm, RunSet
+from refine.analysis.statistics import pass_at, wilson
 from refine.analysis.summary import summarize_arm
 from refine.analysis.warnings import find_warnings
 from refine.records.slim import SlimRecord
 
 
-def compare_study(run_set: RunSet) -> Comparison:
+def compare_runs(run_set: RunSet) -> Comparison:
     arms, pairs = tuple(_arm_result(run_set, arm) for arm in run_set.arms), tuple(pair_results(run_set))
     warnings = tuple(find_warnings(run_set, arms))
     alike = not any(each.kind in ("suite", "toolchain", "policy_rule", "verifier") for each in warnings)

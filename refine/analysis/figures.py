@@ -16,7 +16,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from refine.analysis.comparison import ArmResult, Comparison, PairResult
-from refine.analysis.paired import ALPHA
+from refine.analysis.statistics import ALPHA
 from refine.analysis.summary import score_names
 from refine.core.formatting import p_value, percent, points
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import isclose
 
 from refine.analysis.comparison import ArmResult, Headline, PairResult
-from refine.analysis.paired import ALPHA
+from refine.analysis.statistics import ALPHA
 from refine.core.formatting import counted, interval, listed, p_is, percent, points
 from refine.records.differences import RECORDED, differing, text, value_of
 from refine.records.manifest import Arm

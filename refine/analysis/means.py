@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import TypeVar
 
-from refine.analysis.intervals import mean_interval
+from refine.analysis.statistics import mean_interval
 from refine.core.values import Value
 from refine.records.slim import SlimRecord
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import cached_property
 
-from refine.analysis.study import LoadedArm, LoadedRun, RunSet
+from refine.analysis.run_set import LoadedArm, LoadedRun, RunSet
 from refine.core.console import notice
 from refine.core.domains import Verifier
 from refine.core.errors import InputError

@@ -5,8 +5,8 @@ from importlib.metadata import version
 
 from refine.analysis.comparison import ArmResult
 from refine.analysis.means import by_round
-from refine.analysis.paired import ALPHA
-from refine.analysis.study import LoadedArm, LoadedRun, RunSet
+from refine.analysis.run_set import LoadedArm, LoadedRun, RunSet
+from refine.analysis.statistics import ALPHA
 from refine.analysis.summary import answerer
 from refine.core.formatting import UNMARKED, counted, listed
 from refine.records.differences import RECORDED, text

@@ -8,10 +8,9 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from refine.analysis.paired import ALPHA, Pair, paired
-from refine.analysis.power import ASSUMPTIONS, detectable_gain
+from refine.analysis.statistics import ALPHA, ASSUMPTIONS, Pair, detectable_gain, paired
 from refine.analysis.summary import ArmSummary, summarize
-from refine.analysis.table import plain_table, scores
+from refine.analysis.summary_table import plain_table, scores
 from refine.core.values import Value
 from refine.records.folder import RunFolder
 from refine.records.prompts import Prompt, prompts_of

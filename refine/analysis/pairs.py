@@ -8,11 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from refine.analysis.comparison import Difference, PairResult
-from refine.analysis.intervals import effective_samples, mean_interval
 from refine.analysis.means import is_score, task_means
-from refine.analysis.paired import exact_p, gain_interval, mcnemar
-from refine.analysis.power import detectable_difference
-from refine.analysis.study import LoadedArm, RunSet
+from refine.analysis.run_set import LoadedArm, RunSet
+from refine.analysis.statistics import (
+    detectable_difference,
+    effective_samples,
+    exact_p,
+    gain_interval,
+    mcnemar,
+    mean_interval,
+)
 
 _MISSING, _PASS = -1, 0
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from refine.analysis.intervals import pass_rate
 from refine.analysis.means import Mark, Mean, is_score, marks, means
+from refine.analysis.statistics import pass_rate
 from refine.core import domains
 from refine.core.claims import AXES
 from refine.core.feedback import FeedbackLevel

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from refine.analysis.comparison import Comparison
 from refine.analysis.comparison_tables import ResultTable, tables, text_of
-from refine.analysis.table import plain_table
+from refine.analysis.summary_table import plain_table
 
 _ROWS, _HEADING, _NAME = 12, 5, 12
 _BY_ARM = {"causes", "difficulty", "service", "tag"}

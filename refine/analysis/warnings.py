@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from refine.analysis.comparison import ArmResult, ComparisonWarning
 from refine.analysis.means import by_round
-from refine.analysis.study import LoadedArm, RunSet
+from refine.analysis.run_set import LoadedArm, RunSet
 from refine.analysis.summary import answerer, left_the_suite, score_names
 from refine.core.formatting import counted, listed
 from refine.records.differences import RECORDED

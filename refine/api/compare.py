@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from refine.analysis.comparing import compare_study
+from refine.analysis.comparing import compare_runs
 from refine.analysis.comparison import Comparison
-from refine.analysis.naming import named_study
+from refine.analysis.run_set import load_named_runs
 from refine.api.experiment import checked
 from refine.core.errors import InputError
 from refine.core.keywords import checking_keywords
@@ -31,27 +31,27 @@ def compare(
     """Compare the arms of some runs, or only those named. `html` is a file for the report, and `export` a folder."""
     limits = checked(Limits, {"max_cost": max_cost, "token_budget": token_budget})
     if html:
-        from refine.analysis.paper import check_report
+        from refine.analysis.exports import check_report
 
         check_report(Path(html))
     if suite and not metrics:
         raise InputError("--suite is only for measuring a --metric; the rest of a comparison needs no suite")
-    study = named_study([Path(run) for run in runs], [arms] if isinstance(arms, str) else arms)
+    study = load_named_runs([Path(run) for run in runs], [arms] if isinstance(arms, str) else arms)
     if metrics:
         from refine.analysis.measuring import measured
         from refine.core.suites import load_suite
 
         specs = [metrics] if isinstance(metrics, str) else metrics
         study = measured(study, specs, limits, load_suite(suite) if suite else None)
-    comparison = compare_study(study)
+    comparison = compare_runs(study)
     try:
         if html:
-            from refine.analysis.paper import write_report
+            from refine.analysis.exports import write_report
             from refine.analysis.report import render_report
 
             write_report(render_report(study, comparison), Path(html))
         if export:
-            from refine.analysis.paper import write_exports
+            from refine.analysis.exports import write_exports
 
             write_exports(comparison, Path(export))
     except OSError as error:
@@ -64,7 +64,7 @@ def records(*runs: str | Path) -> "pandas.DataFrame":
     """Return a row for each attempt that stands, errors included. Arms and tasks are named as in `compare`."""
     import pandas
 
-    study, rows = named_study([Path(run) for run in runs]), []
+    study, rows = load_named_runs([Path(run) for run in runs]), []
     own = {
         "sample",
         "strategy",

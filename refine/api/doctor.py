@@ -23,7 +23,7 @@ from refine.domains.ops import fixture
 from refine.domains.terraform import toolchain
 from refine.sandbox import bubblewrap
 from refine.sandbox.conda import Package
-from refine.sandbox.jobs import default_jobs
+from refine.sandbox.supervisor import default_jobs
 
 _TOOLCHAIN_BYTES = 3 << 30
 

@@ -32,8 +32,7 @@ from refine.records.manifest import Arm
 from refine.records.record import Record, Round
 from refine.runner.arms import disclosed
 from refine.strategy import loading
-from refine.strategy.answering.choice import PERSON, asks
-from refine.strategy.answering.person import require_a_terminal
+from refine.strategy.answering.choice import PERSON, asks, require_a_terminal
 
 if TYPE_CHECKING:
     from refine.runner.runner import Runner

@@ -10,7 +10,7 @@ from typing import Any
 import dspy
 from pydantic import Field
 
-from refine.analysis.paired import Pair, paired
+from refine.analysis.statistics import Pair, paired
 from refine.analysis.summary import Summary
 from refine.api.experiment import checked
 from refine.api.rejudge import settings_of, suite_of
@@ -24,8 +24,7 @@ from refine.core.strategy_files import SavedFile
 from refine.core.task import Suite
 from refine.core.values import NameOrPath, Sources, Value
 from refine.models.budget import Limits
-from refine.models.pace import Pace
-from refine.models.settings import ModelEntry, ModelSettings
+from refine.models.settings import ModelEntry, ModelSettings, Pace
 from refine.records.folder import RunFolder
 from refine.records.manifest import VERDICT_VERSION, Arm, Manifest, other_rules
 from refine.records.record import Key, read_records

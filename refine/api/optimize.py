@@ -23,7 +23,7 @@ from refine.runner.arms import levels_for, memory_for, new_manifest
 from refine.runner.schedule import Work
 from refine.strategy import loading
 from refine.strategy.answering.choice import answers_for, other_model
-from refine.tracking.optimization_tracker import track
+from refine.tracking.tracker import track
 
 
 class Optimization(Method, ModelEntry, RunSettings):

@@ -30,8 +30,7 @@ from refine.runner.arms import labelled, levels_for, memory_for, new_manifest
 from refine.runner.schedule import Work, attempt_missing
 from refine.strategy import loading
 from refine.strategy.answering.choice import answers_for, other_model
-from refine.tracking.optimization_tracker import track
-from refine.tracking.tracker import Tracker
+from refine.tracking.tracker import Tracker, track
 
 if TYPE_CHECKING:
     import dspy

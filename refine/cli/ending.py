@@ -19,7 +19,7 @@ def conclude(summary: "Summary", as_json: bool) -> None:
 
 
 def show(summary: "Summary") -> None:
-    from refine.analysis.table import render
+    from refine.analysis.summary_table import render
 
     draw(render(summary))
 

@@ -10,7 +10,7 @@ from refine.core.stages import Answer, Stage, load_stages, run_stages
 from refine.core.task import Task
 from refine.core.verdict import Diagnostic, Verdict
 from refine.domains.verdict_cache import VerdictCache
-from refine.sandbox.jobs import default_jobs
+from refine.sandbox.supervisor import default_jobs
 
 # Verdicts whose cause ends in one of these could come out otherwise the next time, so they are not cached.
 _BY_CHANCE = ("_LIMIT", "TOOL_CRASH", "BROKEN_SETUP")

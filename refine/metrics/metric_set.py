@@ -1,4 +1,4 @@
-"""The metrics of one command. A metric that breaks loses only its own scores, and the loss is counted."""
+"""The metrics of one command, and how their scores reach the records."""
 
 import threading
 import time
@@ -15,9 +15,11 @@ from refine.core.formatting import counted
 from refine.core.redaction import one_line
 from refine.core.task import Task
 from refine.core.threads import as_finished
-from refine.metrics.metric import Choice, Metric, MetricContext, NoScore, choose
+from refine.metrics.metric import Choice, Metric, MetricContext, NoScore, Recalled, choose
 from refine.models.settings import ModelSettings
-from refine.records.record import Record
+from refine.records.folder import RunFolder
+from refine.records.record import Key, Record, read_records
+from refine.records.slim import read_slim_records
 
 # So many faults in a row are an outage, and every later attempt would wait out the same retries.
 _OUTAGE = 5
@@ -153,3 +155,36 @@ def _progress(label: str, total: int) -> Iterator[Callable[[], None]]:
                 notice(f"{bar.tasks[0].completed:.0f}/{total}")
 
         yield advance
+
+
+class Scores:
+    def __init__(self, metric_set: MetricSet, tasks: Sequence[Task], folder: RunFolder) -> None:
+        self._metric_set, self._folder = metric_set, folder
+        self._tasks = {task.id: task for task in tasks}
+        self._unwritten: dict[Key, Record] = {}
+
+    def fill_in(self) -> None:
+        """Appends each earlier record that gains a score, even of an arm or a task that this command leaves out."""
+        if not self._metric_set.pins:
+            return
+        slim_records = (slim for arm in read_slim_records(self._folder.records).values() for slim in arm)
+        if lacking := {slim.key for slim in slim_records if self._metric_set.lacks(slim.outcome, slim.metrics)}:
+            tasks = {name: Recalled.of(entry) for name, entry in self._folder.tasks().items()} | self._tasks
+            records = (record for record in read_records(self._folder.records) if record.key in lacking)
+            with closing(self._metric_set.amended(records, len(lacking), tasks.__getitem__)) as amended:
+                for record in amended:
+                    self._folder.append(record)
+
+    def added(self, record: Record) -> Record:
+        """Returns a new attempt's record with its scores. Any thread may call it."""
+        if self._metric_set.lacks(record.outcome, record.metrics):
+            self._unwritten[record.key] = record
+        return self._metric_set.measure(self._tasks[record.task], record)
+
+    def written(self, record: Record) -> None:
+        self._unwritten.pop(record.key, None)
+
+    def close(self) -> None:
+        """Writes the attempts that were waiting for a score when the run stopped, since they are paid for."""
+        while self._unwritten:
+            self._folder.append(self._unwritten.popitem()[1])

@@ -15,9 +15,8 @@ from refine.core.errors import InputError
 from refine.core.tokens import CHARACTERS_A_TOKEN
 from refine.core.usage import Usage
 from refine.models import faults, reading
-from refine.models.budget import Budget, Charge
+from refine.models.budget import Budget, Charge, price_of
 from refine.models.client import Clients
-from refine.models.prices import price_of
 from refine.models.settings import ModelSettings
 from refine.models.throttle import Throttle, Turn, backoff
 from refine.models.truncation import CutDetector

@@ -14,9 +14,8 @@ from refine.models.budget import Budget
 from refine.models.caller import Caller
 from refine.models.endpoint import Endpoint
 from refine.models.lm import ConfiguredLM
-from refine.models.pace import Pace
 from refine.models.refusals import AdaptingClients
-from refine.models.settings import ModelEntry, ModelSettings
+from refine.models.settings import ModelEntry, ModelSettings, Pace
 from refine.models.throttle import Throttle
 
 

@@ -1,14 +1,101 @@
-"""The account of one attempt's model calls."""
+"""The account of one attempt's model calls.
+
+Its replies are kept until it has a record, so that an attempt made again after a crash gets them without paying.
+"""
 
 import hashlib
 import itertools
+import json
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
 
+from dspy import lm15
+from dspy.lm15 import Response
+
+from refine.core.durable import append_line, drop_torn_line, whole_lines
 from refine.core.usage import Usage
-from refine.models.replies import Replies
+from refine.core.values import Value, parse_stored
+
+_PARTS = {
+    "text": lm15.TextPart,
+    "thinking": lm15.ThinkingPart,
+    "refusal": lm15.RefusalPart,
+    "citation": lm15.CitationPart,
+    "data": lm15.DataPart,
+    "tool_call": lm15.ToolCallPart,
+    "image": lm15.ImagePart,
+    "audio": lm15.AudioPart,
+    "video": lm15.VideoPart,
+    "document": lm15.DocumentPart,
+    "binary": lm15.BinaryPart,
+}
+
+
+class _Kept(Value):
+    request: str
+    response: str
+    """As JSON text, which can hold what UTF-8 cannot."""
+    usage: Usage
+
+
+class Replies:
+    """Keeps replies in a file. `scope` is what decides a reply beside its request, such as the server's address."""
+
+    def __init__(self, file: Path, scope: str) -> None:
+        self._file, self._scope = file, scope.encode()
+        self._kept: dict[str, deque[_Kept]] = defaultdict(deque)
+        drop_torn_line(file)
+        for number, line in whole_lines(file):
+            kept = parse_stored(_Kept, line, f"{file}:{number}")
+            self._kept[kept.request].append(kept)
+
+    def take(self, request: bytes) -> tuple[Response, Usage] | None:
+        """Return a kept reply to the request, if any.
+
+        Each serves once, since a repeated request is a further sample.
+        """
+        try:
+            kept = self._kept[self._digest(request)].popleft()
+        except IndexError:
+            return None
+        return _response(json.loads(kept.response)), kept.usage
+
+    def keep(self, request: bytes, response: Response, usage: Usage) -> None:
+        kept = _Kept(request=self._digest(request), response=json.dumps(asdict(response), default=str), usage=usage)
+        append_line(self._file, kept.model_dump_json())
+
+    def _digest(self, request: bytes) -> str:
+        return hashlib.sha256(self._scope + request).hexdigest()
+
+
+def _response(fields: dict[str, Any]) -> Response:
+    """Rebuild a stored response, for which DSPy has no public reader. Missing fields take their defaults."""
+    message = fields["message"]
+    parts = tuple(_PARTS[part.pop("type")](**part | _continuation(part)) for part in message["parts"])
+    return Response(
+        id=fields.get("id"),
+        model=fields["model"],
+        message=lm15.Message(message["role"], parts, **_continuation(message)),
+        finish_reason=fields["finish_reason"],
+        usage=lm15.Usage(**fields.get("usage", {})),
+        logprobs=tuple(map(_logprob, fields.get("logprobs") or ())) or None,
+        logprobs_complete=fields.get("logprobs_complete", True),
+        adaptations=tuple(lm15.Adaptation(**each) for each in fields.get("adaptations", ())),
+    )
+
+
+def _continuation(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"continuation": tuple(lm15.ContinuationState(**each) for each in fields.get("continuation", ()))}
+
+
+def _logprob(fields: dict[str, Any]) -> lm15.TokenLogprob:
+    top = tuple(lm15.TopLogprob(**each) for each in fields.get("top", ()))
+    return lm15.TokenLogprob(**fields | {"top": top})
+
 
 _REPLIES_KEPT = 64
 

@@ -12,7 +12,20 @@ from pydantic import ConfigDict, Field, JsonValue, SecretStr, field_validator
 from refine.core import redaction
 from refine.core.errors import InputError
 from refine.core.values import Value
-from refine.models.pace import Pace
+
+DAY = 86_400
+
+
+class Pace(Value):
+    """How fast a model is called. None of it shapes a reply, so a resume may change it."""
+
+    rpm: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """Requests a minute, retries included."""
+    tpm: int | None = Field(default=None, ge=1)
+    """Tokens a minute, of prompts and replies together."""
+    timeout: float = Field(default=600, gt=0, le=DAY)
+    """Seconds from a request to the last byte of its response."""
+
 
 KEY_VARIABLE = "REFINE_API_KEY"
 """The only key that is ever sent to an `api_base`."""

@@ -1,15 +1,57 @@
-"""When a call may start: within the user's limits, and within what the server has shown that it takes."""
+"""Decides when a call may start: within the user's limits, and within what the server has shown that it takes."""
 
 import random
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import dspy
 
-from refine.models.pace import DAY, Allowance, Booking, Pace
+from refine.models.settings import DAY, Pace
+
+_MINUTE = 60
+
+
+@dataclass
+class Booking:
+    time: float
+    tokens: int
+    """An estimate, until the server has counted them."""
+
+
+class Allowance:
+    """Tracks the limits on requests and tokens a minute. Its caller holds the lock, and gives the time."""
+
+    def __init__(self, pace: Pace) -> None:
+        self._pace = pace
+        self._next = float("-inf")
+        self._booked: deque[Booking] = deque()
+
+    def wait(self, tokens: int, now: float) -> float:
+        """Return the seconds until a call may start. One that is over the limit by itself gets a minute of its own."""
+        while self._booked and self._booked[0].time + _MINUTE <= now:
+            self._booked.popleft()
+        start = max(now, self._next)
+        if self._pace.tpm:
+            excess = sum(each.tokens for each in self._booked) + tokens - self._pace.tpm
+            for each in self._booked:
+                if excess <= 0:
+                    break
+                if each.tokens:
+                    excess, start = excess - each.tokens, max(start, each.time + _MINUTE)
+        return start - now
+
+    def book(self, tokens: int, now: float) -> Booking:
+        booking = Booking(now, tokens)
+        if self._pace.rpm:  # Evenly, since providers also enforce a minute's limit over its parts.
+            self._next = now + _MINUTE / self._pace.rpm
+        if self._pace.tpm:
+            self._booked.append(booking)
+        return booking
+
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 60
 # So that a high limit returns in tens of rounds of calls, and not in hundreds.

@@ -11,7 +11,7 @@ from pathlib import Path
 import dspy
 from pydantic_core import to_jsonable_python
 
-from refine.analysis.power import ASSUMPTIONS, detectable_gain
+from refine.analysis.statistics import ASSUMPTIONS, detectable_gain
 from refine.core.console import notice
 from refine.core.domains import domain
 from refine.core.errors import InputError

@@ -28,7 +28,7 @@ from refine.core.values import Value, parse_stored
 from refine.core.verdict import Verdict
 from refine.models.endpoint import Endpoint
 from refine.models.lm import ConfiguredLM
-from refine.models.replies import Replies
+from refine.models.meter import Replies
 from refine.records.manifest import Arm
 from refine.records.prompts import Prompt, install, predictors, prompts_of
 from refine.records.record import Key, Record

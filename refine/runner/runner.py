@@ -27,8 +27,7 @@ from refine.models.adapter import PlainAdapter
 from refine.models.budget import Budget, Limits
 from refine.models.connection import Connection, connect, revision_of
 from refine.models.faults import EndpointFault
-from refine.models.meter import Meter, Reply
-from refine.models.replies import Replies
+from refine.models.meter import Meter, Replies, Reply
 from refine.models.routes import address_of
 from refine.models.settings import ModelEntry
 from refine.records.folder import RunFolder
@@ -38,7 +37,7 @@ from refine.runner.ray.opening import open_verifiers
 from refine.runner.replays import Pending, Replays, WatchedReplies
 from refine.runner.rounds import EARLIER, Rounds, with_domain_cause
 from refine.runner.schedule import Batch, Finished
-from refine.strategy.agents.activity import Activity
+from refine.strategy.agents.toolbox import Activity
 from refine.strategy.answering.respondents import Respondents
 from refine.strategy.attempt import Attempt
 from refine.strategy.mcp.servers import Servers

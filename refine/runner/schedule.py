@@ -18,8 +18,7 @@ from refine.core.errors import SystemFault
 from refine.core.task import Suite, Task
 from refine.core.threads import as_finished
 from refine.core.verdict import Outcome
-from refine.metrics.metric_set import MetricSet
-from refine.metrics.scores import Scores
+from refine.metrics.metric_set import MetricSet, Scores
 from refine.records.audits import SavedAudit
 from refine.records.folder import Contents, RunFolder
 from refine.records.manifest import Manifest, TaskEntry

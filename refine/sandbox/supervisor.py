@@ -1,6 +1,7 @@
-"""Worker processes: started on demand, lent to one thread at a time, and replaced when they fail."""
+"""Keeps sandboxed workers: how many a machine can hold, and their start, reuse and end."""
 
 import contextlib
+import os
 import socket
 import subprocess
 import tempfile
@@ -9,7 +10,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from multiprocessing.connection import Connection
 from typing import Generic, TypeVar
 
+import psutil
+
 from refine.core.errors import SystemFault
+
+WORKER_MEMORY = 3 << 30
+
+
+def default_jobs() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(cores, psutil.virtual_memory().available // WORKER_MEMORY))
 
 
 class Worker:

@@ -11,8 +11,7 @@ from refine.core.dialogue import Dialogue, Exchange, Question
 from refine.core.feedback import FEEDBACK_TOKENS, Feedback
 from refine.core.prompt_texts import SHARED, Wording
 from refine.core.specification import Specification
-from refine.strategy.agents.activity import Activity
-from refine.strategy.agents.toolbox import Toolbox
+from refine.strategy.agents.toolbox import Activity, Toolbox
 from refine.strategy.mcp.address import McpServer
 
 

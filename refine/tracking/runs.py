@@ -9,7 +9,7 @@ from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
 
 from refine.analysis.comparison import Comparison
-from refine.analysis.naming import named_study
+from refine.analysis.run_set import load_named_runs
 from refine.analysis.summary import ArmSummary, Summary
 from refine.core.console import notice
 from refine.core.redaction import one_line
@@ -149,10 +149,10 @@ _PAIR_COLUMNS = ("a", "b", "tasks", "only_a", "only_b", "difference", "low", "hi
 def _comparison_and_report(folder: RunFolder) -> tuple[Comparison | None, str | None]:
     comparison = None
     try:
-        from refine.analysis.comparing import compare_study
+        from refine.analysis.comparing import compare_runs
 
-        study = named_study([folder.path])
-        comparison = compare_study(study)
+        study = load_named_runs([folder.path])
+        comparison = compare_runs(study)
         from refine.analysis.report import render_report
 
         return comparison, render_report(study, comparison)

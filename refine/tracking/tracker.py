@@ -1,15 +1,18 @@
-"""The one thread that writes a run to MLflow. A run neither waits for MLflow nor fails with it."""
+"""Writes runs and optimizations to MLflow, without waiting for it or failing with it."""
 
 import queue
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from refine.analysis.optimization import Result
 from refine.analysis.summary import Summary, summarize
 from refine.core.console import console
 from refine.records.folder import RunFolder
 from refine.records.manifest import Manifest
+from refine.records.optimization import Fits
 from refine.records.record import Record
 from refine.records.spans import Span
 from refine.tracking.store import Store, is_on
@@ -17,6 +20,7 @@ from refine.tracking.writer import BackgroundWriter, report_failure
 
 if TYPE_CHECKING:
     from refine.tracking.runs import Runs
+
 
 _BACKLOG, _AT_ONCE = 2000, 32
 _SECONDS_AFTER_A_STOP = 2
@@ -93,3 +97,30 @@ class Tracker:
         runs = Runs(connect(self._store, self._writer), self._folder, self._manifest)
         while write := self._writes.get():
             write(runs)
+
+
+def track(
+    name: str,
+    folder: Path,
+    settings: Mapping[str, object],
+    fits: Fits,
+    program_file: Path | None = None,
+    result: Result | None = None,
+) -> None:
+    """Logs an optimization, and never raises. A folder has one MLflow run, which a later call brings up to date."""
+    if not is_on():
+        return
+    store = Store.current()
+    writer = BackgroundWriter(store.call_timeout)
+
+    def write() -> None:
+        from refine.tracking.clients import connect
+        from refine.tracking.optimizations import StoredOptimization, log_optimization
+
+        log_optimization(connect(store, writer), StoredOptimization(name, folder, settings, fits, program_file, result))
+
+    with console.status("Writing to MLflow"):
+        writer.start(write)
+        writer.wait()
+    if writer.fault:
+        report_failure("MLflow was not updated", folder, writer.fault)

@@ -4,7 +4,7 @@ import pytest
 from rich.console import Console
 
 import refine
-from refine.analysis import table, terminal
+from refine.analysis import summary_table, terminal
 from refine.analysis.summary import summarize
 from refine.records.folder import RunFolder
 from tests.studies import write_run
@@ -76,6 +76,6 @@ def test_questions_are_counted_and_who_answered_is_said(run):
     assert [each.kind for each in found.warnings] == ["answers"]
     assert "short were answered by the model openai/small, which saw the reference" in found.methods
     assert list(refine.records(run)["questions"]) == [0, 2, 1, 1, 0, 0]
-    shown = printed(table.render(summarize(RunFolder(run))))
+    shown = printed(summary_table.render(summarize(RunFolder(run))))
     assert "long 0.250 1.0 silent 0.250 -" in shown and "short 0.250 1.0" in shown
     assert "1 of 2 structure scores gave only a bound" in shown

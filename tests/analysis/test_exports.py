@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import refine
-from refine.analysis import paper as exports
+from refine.analysis import exports as exports
 from refine.analysis.comparison_tables import Number, ResultTable
 from tests.studies import write_run
 

@@ -3,7 +3,7 @@ import random
 import pytest
 from scipy.stats import binomtest
 
-from refine.analysis.intervals import pass_rate, wilson
+from refine.analysis.statistics import pass_rate, wilson
 
 
 @pytest.mark.parametrize(("passes", "n"), [(26, 186), (0, 4), (4, 4), (1, 1), (34, 458), (1, 2)])

@@ -1,7 +1,7 @@
 import pytest
 
 import refine
-from refine.analysis import paper
+from refine.analysis import exports as paper
 from tests.studies import write_run
 
 

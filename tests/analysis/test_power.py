@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from refine.analysis.power import detectable_gain, power
+from refine.analysis.statistics import detectable_gain, power
 
 
 @cache

@@ -7,10 +7,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from refine.analysis import report as attempts
-from refine.analysis.comparing import compare_study
+from refine.analysis.comparing import compare_runs
 from refine.analysis.figures import figure_files
 from refine.analysis.report import render_report
-from refine.analysis.study import load_study
+from refine.analysis.run_set import load_runs
 from tests.studies import write_run
 
 SCRIPT = "</script><script>window.ran = 1</script>"
@@ -29,11 +29,11 @@ def study(tmp_path):
         "usage": {"calls": 1, "input_tokens": 5, "output_tokens": 5},
     }
     arms = {SCRIPT: "+-o!", "_$\\x$": "++-?"}
-    return load_study([write_run(tmp_path / "run", arms, task=lambda n: {"prompt": SCRIPT}, record=lambda *_: record)])
+    return load_runs([write_run(tmp_path / "run", arms, task=lambda n: {"prompt": SCRIPT}, record=lambda *_: record)])
 
 
 def test_figures_are_the_same_bytes_each_time(study):
-    first, second = (figure_files(compare_study(study)) for _ in "ab")
+    first, second = (figure_files(compare_runs(study)) for _ in "ab")
     assert {name[:-4] for name in first} == {"intervals", "stages", "significance", "flow", "convergence", "cost"}
     assert first == second
 
@@ -41,7 +41,7 @@ def test_figures_are_the_same_bytes_each_time(study):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 def test_a_filtered_task_opens_with_its_text_inert_and_no_request(study, tmp_path):
     file = tmp_path / "report.html"
-    file.write_text(render_report(study, compare_study(study)), encoding="utf-8")
+    file.write_text(render_report(study, compare_runs(study)), encoding="utf-8")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         requests = []
@@ -80,20 +80,20 @@ def asking(tmp_path):
         task=lambda n: {"reference": queues("a") + topic},
         record=lambda arm, n: record if arm == "asks" else {"code": code},
     )
-    return load_study([run])
+    return load_runs([run])
 
 
 def test_a_reference_is_in_the_page_only_beside_a_dialogue_or_a_score_of_graphs(asking):
     (block,) = attempts(asking)["blocks"]
     records = json.loads(zlib.decompress(base64.b64decode(block)))
     assert [each["arm"] for each in records if "SECRET" in str(each)] == ["asks", "asks"]
-    assert "SECRET" not in render_report(asking, compare_study(asking))
+    assert "SECRET" not in render_report(asking, compare_runs(asking))
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 def test_an_attempt_shows_its_dialogue_and_both_graphs_on_a_narrow_screen(asking, tmp_path):
     file = tmp_path / "report.html"
-    file.write_text(render_report(asking, compare_study(asking)), encoding="utf-8")
+    file.write_text(render_report(asking, compare_runs(asking)), encoding="utf-8")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 380, "height": 800})

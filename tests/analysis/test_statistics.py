@@ -9,10 +9,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refine.analysis.comparing import auc
-from refine.analysis.intervals import effective_samples, pass_at, pass_rate
-from refine.analysis.paired import ALPHA, exact_p, gain_interval
 from refine.analysis.pairs import holm, mean_p
-from refine.analysis.power import detectable_difference, power
+from refine.analysis.statistics import (
+    ALPHA,
+    detectable_difference,
+    effective_samples,
+    exact_p,
+    gain_interval,
+    pass_at,
+    pass_rate,
+    power,
+)
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None)
 TRIALS = 600

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import binomtest
 
 import refine
-from refine.analysis.paired import mcnemar
+from refine.analysis.statistics import mcnemar
 from tests import queues
 from tests.command_line import refine_command
 from tests.queues import FAILS_OPA, GOOD, records, task_of

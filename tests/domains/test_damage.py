@@ -161,7 +161,7 @@ def test_sound_bytecode_is_kept_and_truncated_bytecode_is_removed(compiled, tmp_
     bytecode.remove_unsound()
     DAMAGES["truncated"](compiled)
     assert imported(tmp_path, folder) == ""
-    fall_back = "from refine.verifiers import bytecode; bytecode.fall_back_on_source()"
+    fall_back = "from refine.sandbox import bytecode; bytecode.fall_back_on_source()"
     assert imported(tmp_path, folder, fall_back) == "1\n"
     bytecode.remove_unsound()
     assert imported(tmp_path, folder) == "1\n"

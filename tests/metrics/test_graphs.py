@@ -5,7 +5,7 @@ import pytest
 
 import refine
 from refine.analysis.measuring import measured
-from refine.analysis.study import load_study
+from refine.analysis.run_set import load_runs
 from refine.core.errors import InputError
 from refine.core.specification import Resource, Specification
 from refine.core.task import Task
@@ -27,7 +27,7 @@ def planned(whole_verifier, monkeypatch):
 
 
 def compared(out, suite=None):
-    (arm,) = measured(load_study([out]), BOTH, Limits(), suite and refine.load_suite(suite)).arms
+    (arm,) = measured(load_runs([out]), BOTH, Limits(), suite and refine.load_suite(suite)).arms
     return {record.task: record.metrics for record in arm.slim_records}
 
 

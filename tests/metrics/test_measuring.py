@@ -8,7 +8,7 @@ import pytest
 
 import refine
 from refine.analysis.measuring import measured
-from refine.analysis.study import load_study
+from refine.analysis.run_set import load_runs
 from refine.api.experiment import load_experiment
 from refine.core.errors import InputError, OutOfBudget
 from refine.metrics.judge import read_verdict
@@ -115,7 +115,7 @@ def test_an_attempt_that_waits_for_the_judge_survives_ctrl_c(run, judge, out):
 def test_finished_runs_are_measured_once_and_left_as_they_are(run, judge, out, capsys):
     run(limit=3, metrics=[judge.spec])
     before = {file: file.is_file() and file.read_bytes() for file in out.rglob("*")}
-    study = load_study([out])
+    study = load_runs([out])
     measured(study, [judge.spec], Limits())
     assert len(judge.requests) == 3
 

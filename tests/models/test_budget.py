@@ -7,8 +7,7 @@ import pytest
 import refine
 from refine.core.errors import OutOfBudget, SystemFault
 from refine.core.usage import Usage
-from refine.models.budget import Budget, Charge, Limits
-from refine.models.prices import price_of
+from refine.models.budget import Budget, Charge, Limits, price_of
 from refine.models.settings import ModelSettings
 from tests.queues import GOOD, records
 

@@ -11,10 +11,8 @@ from refine.models import caller, reading
 from refine.models.budget import Budget, Limits
 from refine.models.client import Clients
 from refine.models.connection import connect
-from refine.models.meter import Meter
-from refine.models.pace import Pace
-from refine.models.replies import Replies
-from refine.models.settings import ModelSettings
+from refine.models.meter import Meter, Replies
+from refine.models.settings import ModelSettings, Pace
 from tests.scripted import Fault, Hang, Reply, Reset, Trickle
 
 KEY = "sk-0123456789abcdefghij"

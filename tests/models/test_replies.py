@@ -4,7 +4,7 @@ import json
 from dspy import lm15
 
 from refine.core.usage import Usage
-from refine.models.replies import Replies
+from refine.models.meter import Replies
 
 
 def test_every_part_of_a_reply_is_replayed(tmp_path):

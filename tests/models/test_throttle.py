@@ -11,9 +11,8 @@ from hypothesis import strategies as st
 
 from refine.models import throttle
 from refine.models.connection import connect
-from refine.models.pace import Allowance, Pace
-from refine.models.settings import ModelSettings
-from refine.models.throttle import Throttle
+from refine.models.settings import ModelSettings, Pace
+from refine.models.throttle import Allowance, Throttle
 from tests.scripted import Fault, Hang
 
 

@@ -5,7 +5,7 @@ from mlflow import MlflowClient
 from rich.console import Console
 
 import refine
-from refine.analysis.table import render
+from refine.analysis.summary_table import render
 from refine.tracking.store import Store
 from tests.tuned import CURE, write_tuned
 

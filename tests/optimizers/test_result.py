@@ -12,8 +12,8 @@ from refine.records.folder import RunFolder
 from refine.records.manifest import Arm, Manifest, TaskEntry
 from refine.records.optimization import Candidate
 from refine.records.record import Record
-from refine.tracking.optimization_tracker import track
 from refine.tracking.store import Store
+from refine.tracking.tracker import track
 from tests.tuned import CURE, built, tuned, write_tuned
 
 VERDICTS = {

@@ -8,7 +8,7 @@ from importlib.metadata import entry_points
 import pytest
 
 import refine
-from refine.analysis.study import load_study
+from refine.analysis.run_set import load_runs
 from tests.agents import LOOK_UP, agent, structured, turn
 from tests.queues import FAILS_VALIDATE, GOOD, is_repair, records, task_of
 
@@ -112,7 +112,7 @@ def test_a_task_that_left_the_suite_leaves_the_rate_until_it_is_back(run, model,
     summary = run(strategies=["direct"], limit=1)
     assert (summary.arms[0].rate, summary.arms[0].n, summary.left) == (1, 1, ("b",))
     assert "leaves out 1 task that left the suite: b" in " ".join(capsys.readouterr().err.split())
-    study = load_study([out])
+    study = load_runs([out])
     assert (list(study.tasks), [record.task for _, record in study.records()]) == (["a"], ["a"])
     (tmp_path / "b").rename(tmp_path / "queues/b")
     assert run(strategies=["direct"], limit=1).arms[0].rate == 0.5

@@ -6,7 +6,7 @@ import sys
 INSTALL = "from refine.sandbox.bubblewrap import BUBBLEWRAP; print(BUBBLEWRAP.install())"
 KILLED_MIDWAY = """
 import os, signal
-from refine.cache import built_once
+from refine.core.cache import built_once
 def build(folder):
     (folder / "half").touch()
     os.kill(os.getpid(), signal.SIGKILL)

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from refine.analysis import figures
 from refine.analysis.comparison import Comparison
 from refine.analysis.comparison_tables import tables, text_of
-from refine.analysis.paired import ALPHA
-from refine.analysis.study import LoadedArm, RunSet
+from refine.analysis.run_set import LoadedArm, RunSet
+from refine.analysis.statistics import ALPHA
 from refine.core import formatting
 from refine.core.domains import Domain
 from refine.core.specification import Specification

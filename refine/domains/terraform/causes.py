@@ -1,4 +1,4 @@
-"""One cause for each verdict that is no pass, from Terraform's diagnostics alone. docs/causes.md explains each."""
+"""Gives each verdict that is no pass one cause, from Terraform's diagnostics. docs/tasks/causes.md explains each."""
 
 import re
 from collections.abc import Collection, Sequence

@@ -20,8 +20,7 @@ from refine.core.settings import VerifierSettings
 from refine.domains.terraform.messages import REPLY, Build, Built, Command, Finished, Progress, Setup, Stopped
 from refine.domains.terraform.toolchain import Tools
 from refine.sandbox import bubblewrap as sandbox
-from refine.sandbox.jobs import WORKER_MEMORY
-from refine.sandbox.supervisor import Supervisor, Worker
+from refine.sandbox.supervisor import WORKER_MEMORY, Supervisor, Worker
 
 _DISK_LIMIT = 1 << 30
 _SANDBOX_ROOT = Path("/sandbox")

@@ -1,10 +1,13 @@
-"""`--answers`: who answers in a run, checked against what its strategies ask."""
+"""Chooses who answers a strategy's questions, as `--answers` says, and asks the person at the terminal."""
 
+import sys
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import ValidationError
 
 from refine.core import domains
+from refine.core.console import printable
+from refine.core.dialogue import Answer, Question
 from refine.core.errors import InputError, unknown
 from refine.core.spec import parse_spec
 from refine.core.task import Suite
@@ -12,6 +15,7 @@ from refine.models.settings import ModelSettings
 
 if TYPE_CHECKING:
     import dspy
+
 
 ORACLE, OWN_MODEL, PERSON = "oracle", "model", "person"
 
@@ -61,3 +65,29 @@ def other_model(answers: str | None) -> ModelSettings | None:
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"--answers: {problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}") from None
+
+
+_WORDS: dict[Answer, tuple[str, ...]] = {
+    "yes": ("y", "yes", "yeah", "yep"),
+    "no": ("n", "no", "nope"),
+    "any": ("d", "don't care", "dont care", "i don't care", "any", "either", "skip"),
+}
+_PROMPT = "  [y]es, [n]o, [d]on't care, or say what you want: "
+
+
+def require_a_terminal() -> None:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise InputError("--clarify asks you questions, and standard input is not a terminal")
+
+
+def person(question: Question) -> tuple[Answer, str | None]:
+    """Ask the person at the terminal. The question goes to standard error, since standard output is the program's."""
+    print(f"\n{printable(question.text)}", file=sys.stderr)
+    typed = ""
+    while not typed:
+        print(_PROMPT, end="", file=sys.stderr, flush=True)
+        if not (line := sys.stdin.readline()):
+            raise InputError("the input ended before the questions did")
+        typed = line.strip().encode(errors="replace").decode()
+    word = typed.casefold().replace("’", "'").rstrip(".!")
+    return next(((answer, None) for answer, words in _WORDS.items() if word in words), ("correction", typed))

@@ -21,8 +21,7 @@ from refine.models.budget import Budget
 from refine.models.connection import connect
 from refine.models.meter import Meter
 from refine.models.settings import ModelEntry
-from refine.strategy.answering.choice import ORACLE, PERSON, other_model
-from refine.strategy.answering.person import person
+from refine.strategy.answering.choice import ORACLE, PERSON, other_model, person
 
 
 class Respondents:

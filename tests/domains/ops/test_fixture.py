@@ -23,7 +23,7 @@ from refine.sandbox.conda import Package
 
 OWNER = """
 import sys, threading
-from refine.verifiers.ops.fixture import Fixture
+from refine.domains.ops.fixture import Fixture
 fixture = Fixture(0)
 starting = threading.Thread(target=fixture.access)
 starting.start()

@@ -1,6 +1,6 @@
 """Which rules of a policy decide. A policy that can be read in two ways, or that can't see the plan, is refused.
 
-docs/policies.md states the rules. They are the same for a task's policy and for an organisation's.
+docs/terraform/policies.md states the rules. They are the same for a task's policy and for an organisation's.
 """
 
 import re

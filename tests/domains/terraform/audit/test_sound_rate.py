@@ -8,7 +8,7 @@ from rich.console import Console
 
 import refine
 from refine.analysis.summary import summarize
-from refine.analysis.table import render
+from refine.analysis.summary_table import render
 from refine.api.experiment import load_experiment
 from refine.core.findings import Audit, Finding, TaskAudit
 from refine.records.folder import RunFolder

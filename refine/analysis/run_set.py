@@ -1,8 +1,9 @@
-"""The arms of some runs, loaded side by side. Arms of different runs are never merged."""
+"""The arms of some runs, loaded side by side and named by what differs among them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from refine.core import domains
 from refine.core.console import notice
 from refine.core.domains import Domain
 from refine.core.errors import InputError, unknown
+from refine.records.differences import differing, mark
 from refine.records.folder import RunFolder
 from refine.records.manifest import Arm, TaskEntry
 from refine.records.optimization import Fits, folder_of_arm, read_candidates
@@ -87,7 +89,7 @@ class RunSet:
             yield from ((arms[record.arm], record) for record in counting if record.arm in arms)
 
 
-def load_study(paths: Sequence[Path], only: Sequence[str] = ()) -> RunSet:
+def load_runs(paths: Sequence[Path], only: Sequence[str] = ()) -> RunSet:
     """Loads the folders of runs or optimizations, or files of records. `only` chooses and orders arms."""
     if not paths:
         raise InputError("name a run's folder")
@@ -185,3 +187,41 @@ def _chosen(arms: Sequence[LoadedArm], names: Sequence[str]) -> list[LoadedArm]:
             raise unknown("arm", name, [arm.name for arm in arms])
         chosen |= found
     return list(chosen.values())
+
+
+def load_named_runs(paths: Sequence[Path], only: Sequence[str] = ()) -> RunSet:
+    """Loads the runs and renames their arms. `only` chooses and orders arms, by shown names or recorded ones."""
+    run_set = load_runs(paths)
+    names = _names(run_set.arms)
+    if only:
+        loaded = {shown: name for name, shown in names.items()}
+        run_set = load_runs(paths, [name if name in names else loaded.get(name, name) for name in only])
+    return replace(run_set, arms=tuple(replace(arm, name=names[arm.name]) for arm in run_set.arms))
+
+
+def _names(arms: Sequence[LoadedArm]) -> dict[str, str]:
+    everyone = [arm.settings for arm in arms]
+    settings, has_levels = differing(everyone), len({arm.level for arm in everyone if arm.level}) > 1
+    names = {}
+    for arm in arms:
+        own = arm.settings
+        is_model_named = _has(arm.name, own.model or "")
+        suffixes = [mark(each, own, everyone) for each in settings if not (each == "model" and is_model_named)]
+        suffixes += [f"level {own.level}"] if has_levels and own.level else []
+        names[arm.name] = _with(arm.name, [each for each in suffixes if each and not _has(arm.name, each)])
+    taken = Counter(names.values())
+    for number, arm in enumerate(arms, 1):
+        if taken[names[arm.name]] > 1:
+            names[arm.name] = f"{arm.run.info.folder.name} #{number}: {names[arm.name]}"
+    return names
+
+
+def _has(name: str, said: str) -> bool:
+    return bool(re.search(rf"( \[|, ){re.escape(said)}(, |\]$)", name))
+
+
+def _with(name: str, suffixes: Sequence[str]) -> str:
+    if not suffixes:
+        return name
+    opened = f"{name[:-1]}, " if name.endswith("]") and " [" in name else f"{name} ["
+    return f"{opened}{', '.join(suffixes)}]"
