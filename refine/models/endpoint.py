@@ -9,10 +9,13 @@ from dspy.lm15 import Request, Response
 from refine.core.console import notice
 from refine.core.errors import InputError, SystemFault
 from refine.core.reasoning import is_monologue, starts_in_reasoning, without_reasoning
+from refine.core.usage import Usage
 from refine.models import faults, reading, structured
 from refine.models.caller import Caller
 from refine.models.meter import Meter, Reply
 from refine.models.settings import ModelSettings
+
+_OPENS_REASONING = "template_opens_reasoning"
 
 
 class Endpoint:
@@ -38,7 +41,7 @@ class Endpoint:
         schema, serialized = structured.schema_of(request), _serialized(request)
         try:
             kept = meter.replies.take(serialized) if meter.replies else None
-            raw, usage = kept or self._caller.call(request, len(serialized))
+            raw, usage = kept or self._call(request, len(serialized))
             reply, notices = self._read(raw)
             response = reading.with_text(raw, reply.text)
             # Replayed, a reply that ignores its schema would stop the run even once the server is mended.
@@ -75,6 +78,13 @@ class Endpoint:
         """Refuse further requests, without waiting for those in flight."""
         self._caller.close()
 
+    def _call(self, request: Request, size: int) -> tuple[Response, Usage]:
+        """Get a reply, and note on it what others have shown of the template, so that a replay reads it alike."""
+        response, usage = self._caller.call(request, size)
+        if self._template_opens_reasoning:
+            response = replace(response, provider_data={_OPENS_REASONING: True})
+        return response, usage
+
     def _read(self, response: Response) -> tuple[Reply, list[str]]:
         """Separate a response's text from its reasoning, and return it with any notices.
 
@@ -85,7 +95,7 @@ class Endpoint:
         if starts_in_reasoning(raw):
             self._template_opens_reasoning = True
         is_unmarked = response.finish_reason == "length" and text and text == raw and not reasoning
-        if is_unmarked and (self._template_opens_reasoning or is_monologue(raw)):
+        if is_unmarked and (_OPENS_REASONING in (response.provider_data or {}) or is_monologue(raw)):
             text, notices = "", [reading.CUT_IN_REASONING]
         return Reply(text, raw, reasoning, reading.shortfall(response, text)), notices
 

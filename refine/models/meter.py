@@ -82,6 +82,7 @@ def _response(fields: dict[str, Any]) -> Response:
         message=lm15.Message(message["role"], parts, **_continuation(message)),
         finish_reason=fields["finish_reason"],
         usage=lm15.Usage(**fields.get("usage", {})),
+        provider_data=fields.get("provider_data"),
         logprobs=tuple(map(_logprob, fields.get("logprobs") or ())) or None,
         logprobs_complete=fields.get("logprobs_complete", True),
         adaptations=tuple(lm15.Adaptation(**each) for each in fields.get("adaptations", ())),

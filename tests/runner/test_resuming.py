@@ -11,6 +11,7 @@ import refine
 from refine.analysis.run_set import load_runs
 from tests.agents import LOOK_UP, agent, structured, turn
 from tests.queues import FAILS_VALIDATE, GOOD, is_repair, records, task_of
+from tests.scripted import Reply
 
 READS = """
 import random
@@ -129,6 +130,16 @@ def test_no_installed_strategy_is_taken_for_changed(run, model, capsys):
     run(**settings)
     assert (len(list(out.glob("replays/*.jsonl"))), len(model.requests)) == (len(settings["strategies"]), calls)
     assert not re.search("at random|cut short", capsys.readouterr().err)
+
+
+def test_a_cut_reply_is_replayed_as_it_was_read_when_another_arm_had_shown_the_template(run, model):
+    model.script = lambda request: Reply("A queue needs a", "length") if model.requests[1:] else f"Hm.</think>{GOOD}"
+    settings = {"strategies": ["direct", "repair"], "concurrency": 1}
+    out = run(**settings).folder
+    assert {each["reply"] for record in records(out) for each in record["rounds"]} == {GOOD, ""}
+    calls = len(model.requests)
+    assert [arm.n for arm in run(**settings).arms] == [1, 1]
+    assert len(model.requests) == calls
 
 
 def test_a_tool_that_now_answers_otherwise_does_not_refuse_a_resume(run, model, mine, tmp_path, capsys):
