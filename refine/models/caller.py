@@ -53,7 +53,9 @@ class Caller:
         try:
             response, usage = self._retried(request, size)
         except dspy.LMError as error:
-            if request.config.max_tokens and faults.counts_the_reply(error) and self._count(request, size) is not None:
+            # A route or a server may set a limit where the request has none.
+            has_limit = request.config.max_tokens or faults.counts_the_reply(error)
+            if has_limit and faults.is_overflow(error) and self._count(request, size) is not None:
                 raise faults.reply_limit_too_high(error, self._settings) from None
             raise
         self._latest_reply_tokens = usage.output_tokens or self._latest_reply_tokens

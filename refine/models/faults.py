@@ -84,7 +84,7 @@ def is_overflow(error: dspy.LMError) -> bool:
 
 def counts_the_reply(error: dspy.LMError) -> bool:
     """Tell whether an overflow is of the prompt and the reply's limit together, so that the prompt alone may fit."""
-    return is_overflow(error) and bool(_REPLY_SHARE.search(error.message))
+    return is_overflow(error) and bool(_REPLY_SHARE.search(said(error)))
 
 
 def is_reply_limit_too_high(error: dspy.LMError) -> bool:
@@ -177,7 +177,7 @@ def explain(error: dspy.LMError, settings: ModelSettings, *, answered: bool) -> 
 def reply_limit_too_high(error: dspy.LMError, settings: ModelSettings) -> InputError:
     return InputError(
         f"{settings.api_base or 'the provider'} has no room for so long a reply of {settings.model} ({said(error)}); "
-        "lower --max-tokens, or give the server a larger context"
+        "give a lower --max-tokens, or give the server a larger context"
     )
 
 

@@ -12,8 +12,11 @@ from refine.core.files import storable_text
 REPLY_CUT = f"a reply was over the limit of {limits.REPLY_BYTES:,} characters, and its end was dropped"
 CUT_IN_REASONING = "a cut reply had no mark that ends reasoning, and was taken to be all reasoning"
 
-# The ends of a reply that the server broke off, as OpenRouter, vLLM and DeepSeek name them. DSPy reads each as `stop`.
-_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+# The ends of a reply that the server broke off, as OpenRouter, vLLM, DeepSeek and OpenAI's Responses API name them.
+# DSPy reads each as `stop`.
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource", "failed", "cancelled")
+# Where chat completions, Gemini, Anthropic and the Responses API say how a reply ended.
+_ENDINGS = ("finish_reason", "finishReason", "stop_reason", "status")
 
 
 def text_of(response: Response) -> str:
@@ -28,8 +31,9 @@ def text_of(response: Response) -> str:
 def check(response: Response) -> None:
     """Raises for a success status around no completion, which DSPy would read as a model that wrote nothing."""
     body = response.provider_data or {}
-    choice = next(iter(body.get("choices") or ()), None)
-    ending = choice.get("finish_reason") if isinstance(choice, dict) else body.get("stop_reason")
+    choice = next(iter(body.get("choices") or body.get("candidates") or ()), None)
+    ended = choice if isinstance(choice, dict) else body
+    ending = next((ended[key] for key in _ENDINGS if key in ended), None)
     if response.finish_reason == "error" or ending in _BROKEN_OFF:
         error = (choice.get("error") if isinstance(choice, dict) else None) or body.get("error")
         words = error.get("message") if isinstance(error, dict) else error
@@ -43,7 +47,7 @@ def check(response: Response) -> None:
             any(body.get(key) for key in ("output", "content", "candidates")) or response.usage.input_tokens
         )
     # LiteLLM fills in a finish reason, and a count of 0 for the prompt.
-    never_ran = (not ending and ("choices" in body or "stop_reason" in body)) or response.usage.input_tokens == 0
+    never_ran = not ending or response.usage.input_tokens == 0
     if not is_whole or (never_ran and not response.usage.output_tokens):
         raise dspy.LMProviderError("the response holds no reply")
 

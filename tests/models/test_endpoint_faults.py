@@ -32,7 +32,7 @@ def completion(finish_reason="stop", usage=None, **message):
     return body(200, {"choices": [choice], "usage": usage})
 
 
-def ask(model, reply, *, prompt="hello", timeout=60, meter=None, warm=True, **settings):
+def ask(model, reply, /, *, prompt="hello", timeout=60, meter=None, warm=True, **settings):
     """The meter, and the outputs or the error, of one call to an endpoint that has answered before."""
     meter, settings = meter or Meter(), ModelSettings(**{**model.settings, **settings})
     with connect(settings, 1, pace=Pace(timeout=timeout)) as connection:
@@ -95,7 +95,9 @@ def test_the_deadline_is_for_the_whole_response(model, reply):
 )
 def test_an_overflow_is_found_in_any_servers_shape(model, reply):
     meter, error = ask(model, reply)
-    assert (meter.fault, type(error), len(model.requests)) == (None, dspy.ContextWindowExceededError, 1)
+    assert (meter.fault, type(error)) == (None, dspy.ContextWindowExceededError)
+    probes = [16] if "max_new_tokens" in str(error) else []
+    assert [request.body.get("max_tokens") for request in model.requests] == [None, *probes]
 
 
 def test_a_reason_is_quoted_and_an_echoed_prompt_is_no_reason(model):
@@ -217,6 +219,38 @@ def test_an_empty_reply_that_the_model_ended_is_its_answer(model):
     assert (meter.fault, meter.usage.calls, len(model.requests)) == (None, 1, 1)
 
 
+def gemini(**candidate):
+    return {
+        "candidates": [{"content": {"parts": [{"text": ""}]}, **candidate}],
+        "usageMetadata": {"promptTokenCount": 9},
+    }
+
+
+def responses(status, text=""):
+    output = [{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}]
+    return {"status": status, "output": output, "usage": {"input_tokens": 9, "output_tokens": len(text)}}
+
+
+@pytest.mark.parametrize(
+    ("name", "reply", "cause"),
+    [
+        ("gemini/x", gemini(), "BAD_RESPONSE"),
+        ("gemini/x", {"usageMetadata": {"promptTokenCount": 9}}, "BAD_RESPONSE"),
+        ("gemini/x", gemini(finishReason="STOP"), None),
+        ("azure/x", responses(None), "BAD_RESPONSE"),
+        ("azure/x", responses("failed"), "SERVER_ERROR"),
+        ("azure/x", responses("cancelled", "half a"), "SERVER_ERROR"),
+        ("azure/x", responses("completed"), None),
+    ],
+)
+def test_a_reply_that_the_model_did_not_end_is_not_scored_in_any_api(model, monkeypatch, name, reply, cause):
+    for provider in ("AZURE", "GEMINI"):
+        monkeypatch.setenv(f"{provider}_API_BASE", model.url)
+        monkeypatch.setenv(f"{provider}_API_KEY", KEY)
+    meter, _ = ask(model, body(200, reply), warm=False, api_base=None, model=name)
+    assert (meter.fault and meter.fault.cause, len(model.requests)) == (cause, 4 if cause else 1)
+
+
 def test_the_servers_words_are_kept(model):
     meter, error = ask(model, Fault(400, "request (300 tokens) exceeds the available context size (256 tokens)"))
     assert "(300 tokens)" in str(error)
@@ -254,6 +288,20 @@ def test_a_reply_limit_without_room_is_bad_input_and_a_long_prompt_is_not(model,
         assert "maximum context length is 100" in str(meter.fault)
     else:
         assert (meter.fault, raised.type) == (None, dspy.ContextWindowExceededError)
+
+
+def test_a_reply_limit_that_the_user_did_not_choose_is_no_failure_of_the_model(model):
+    def small_server(request):
+        if (limit := request.body["max_tokens"]) > 8000:
+            return refused(f"input length and `max_tokens` exceed context limit: 9 + {limit} > 8009")
+        return anthropic("end_turn")
+
+    meter, model.script = Meter(), small_server
+    settings = ModelSettings(model="anthropic/x", api_base=model.url)
+    with connect(settings, 1) as connection, dspy.context(refine_meter=meter), pytest.raises(dspy.LMError):
+        connection.lm("hello")
+    assert isinstance(meter.fault, InputError)
+    assert "--max-tokens" in str(meter.fault)
 
 
 def test_an_input_error_of_the_client_is_kept_on_the_meter(model, monkeypatch):
