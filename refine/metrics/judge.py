@@ -17,6 +17,7 @@ from refine.core.text_cache import TextCache
 from refine.metrics.metric import Metric, MetricContext, NoScore
 from refine.models.connection import connect, revision_of
 from refine.models.meter import Meter
+from refine.models.routes import address_of
 from refine.models.settings import ModelEntry
 from refine.records.record import Record
 
@@ -46,6 +47,7 @@ class Judge(Metric):
         self.threads = settings.calls_at_once
         pinned = {
             **settings.settings.stored,
+            "address": address_of(settings.settings),
             "revision": revision_of(settings),
             "reference": str(settings.reference).lower(),
             "prompt": _hash(_INSTRUCTIONS, _REFERENCE, _PART, context.domain.language)[:16],

@@ -4,10 +4,10 @@ import json
 import os
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import ConfigDict, Field, JsonValue, SecretStr, field_validator
+from pydantic import ConfigDict, Field, JsonValue, SecretStr, field_validator, model_validator
 
 from refine.core import redaction
 from refine.core.errors import InputError
@@ -105,6 +105,14 @@ class ModelSettings(Value):
         if own := [key for key in _OWN_KEYS if key in body]:
             raise ValueError(f"cannot hold {own[0]}, which refine sets from its own options")
         return body or None
+
+    @model_validator(mode="after")
+    def _one_value_each(self) -> Self:
+        """The extra body would win, and the arm would then name a value that was never sent."""
+        for key in ("top_p", "stop", "reasoning_effort"):
+            if key in (self.extra_body or {}) and getattr(self, key) is not None:
+                raise InputError(f"{key} is set both by itself and in extra_body; keep one")
+        return self
 
     @field_validator("headers", mode="before")
     @classmethod

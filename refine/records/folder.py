@@ -142,7 +142,10 @@ def is_finished_under_other_rules(stored: Contents, now: Contents, records: Path
     if not all(key in heads and heads[key].outcome != "error" for key in keys):
         return False
     # The same command meant other defaults there, and told the model no target.
-    was = {arm.name: arm.model_dump(include={"feedback", "target", "address"}) for arm in stored.manifest.arms}
+    was = {
+        arm.name: arm.model_dump(include={"feedback", "target", "address", "answers_address"})
+        for arm in stored.manifest.arms
+    }
     arms = (
         arm.model_copy(update=was.get(arm.name, {}) | ({} if arm.feedback == "build" else {"feedback": arm.feedback}))
         for arm in now.manifest.arms

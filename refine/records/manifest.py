@@ -48,6 +48,8 @@ class Arm(Value):
     """The digest of the corpus, where the user added to it."""
     answers: str | None = None
     """Who answers its questions about a request: `oracle`, or a model and its settings."""
+    answers_address: str | None = None
+    """Where the environment sends the calls of that model, if it is not the arm's own."""
     memory: bool | None = None
     """Whether a follow-up comes after its earlier question. None in a suite that has no follow-ups."""
     retries: str | None = None

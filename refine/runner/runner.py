@@ -38,6 +38,7 @@ from refine.runner.replays import Pending, Replays, WatchedReplies
 from refine.runner.rounds import EARLIER, Rounds, with_domain_cause
 from refine.runner.schedule import Batch, Finished
 from refine.strategy.agents.toolbox import Activity
+from refine.strategy.answering.choice import other_model
 from refine.strategy.answering.respondents import Respondents
 from refine.strategy.attempt import Attempt
 from refine.strategy.mcp.servers import Servers
@@ -97,6 +98,7 @@ class Runner:
             file_hash=spec.file_hash(),
             revision=self._revisions[settings],
             address=address_of(model.settings),
+            answers_address=address_of(respondent) if (respondent := other_model(own.get("answers"))) else None,
             corpus=self.corpus_digest,
             target=self.domain.target(self.verifier.pins) or None,
         )

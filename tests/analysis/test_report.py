@@ -6,10 +6,9 @@ import zlib
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from refine.analysis import report as attempts
 from refine.analysis.comparing import compare_runs
 from refine.analysis.figures import figure_files
-from refine.analysis.report import render_report
+from refine.analysis.report import attempts, render_report
 from refine.analysis.run_set import load_runs
 from tests.studies import write_run
 

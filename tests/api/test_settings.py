@@ -156,3 +156,8 @@ def test_a_stop_text_in_a_file_may_hold_a_line_end(tmp_path):
 def test_a_misspelt_keyword_is_bad_input_in_the_other_functions_too(function):
     with pytest.raises(refine.InputError, match="limt"):
         getattr(refine, function)("starter", limt=1)
+
+
+def test_a_setting_that_the_extra_body_would_override_is_refused():
+    with pytest.raises(refine.InputError, match="top_p is set both"):
+        load_experiment(None, {"model": "openai/m", "top_p": 0.5, "extra_body": {"top_p": 0.9}})

@@ -162,3 +162,21 @@ def test_a_task_that_left_the_suite_is_left_out_by_score_the_report_and_rejudge(
     refine.compare(out, html=tmp_path / "report.html")
     assert "1 task that left the suite" in (tmp_path / "report.html").read_text()
     assert refine.rejudge(out, suite=suite, out=tmp_path / "again").judged == 2
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"metrics": ["judge(model=openai/gpt-4o)"]}, "the metric judge was"),
+        ({"strategies": ["ask-freely(rounds=1)"], "answers": "model(model=openai/gpt-4o)"}, "answers_address of"),
+    ],
+)
+@pytest.mark.usefixtures("whole_verifier")
+def test_the_endpoint_of_a_judge_or_respondent_is_pinned_too(run, model, monkeypatch, settings, named):
+    model.script = lambda request: "Verdict: correct" if "You review" in request.text else GOOD
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up")
+    monkeypatch.setenv("OPENAI_BASE_URL", model.url)
+    run(**settings)
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/other")
+    with pytest.raises(refine.InputError, match=named):
+        run(**settings, limit=2)
