@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from corpora import demonstrations, mistakes
 from refine.core.corpus import open_corpus
 from refine.core.settings import VerifierSettings
 from refine.core.spec import parse_spec
@@ -17,6 +16,7 @@ from refine.models.settings import ModelSettings
 from refine.records.manifest import Arm
 from refine.runner.runner import Rollout
 from refine.strategy import loading
+from refine.strategy.attempt import demonstrations_of, mistakes_of
 from tests.agents import agent, turn
 
 
@@ -65,7 +65,7 @@ def attempt(model, runner):
         ("react-mcp", SCHEMA),
         ("repair", "Ansible"),
         ("best-of-n", "Ansible"),
-        ("error-aware(rag)", mistakes.ansible()[-1]),
+        ("error-aware(rag)", mistakes_of("ansible")[-1]),
     ],
     ids=lambda value: value[:20],
 )
@@ -96,7 +96,7 @@ def test_repair_shows_the_options_of_the_module_that_failed(attempt, model):
     ids=["nanorc", "weather", "primes"],
 )
 def test_a_demonstration_does_what_it_says(verifier, number, hosts, check):
-    request, playbook = demonstrations.ansible()[number]
+    request, playbook = demonstrations_of("ansible")[number]
     verdict = verifier.verify(task(request, hosts, check), playbook)
     assert verdict.outcome == "pass", verdict
 
