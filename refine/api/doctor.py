@@ -82,7 +82,7 @@ def _verdict(suite: Suite, policy: Policy | None, reply: str) -> Check:
         reason = "; ".join(said.summary for said in verdict.diagnostics) or verdict.outcome
     except (InputError, SystemFault, OSError) as error:
         reason = str(error)
-    mend = "No run can be judged until this is mended."
+    mend = f"No {suite.domain} answer can be judged until this is mended."
     return Check(name=name, state="broken", detail=f"a right answer did not pass: {one_line(reason)}", mend=mend)
 
 
