@@ -25,6 +25,11 @@ def folder_hash(folder: Path, pattern: str = "*") -> str:
     return content_hash(parts())
 
 
+def source_hash() -> str:
+    """Return a hash of this package's source, which decides verdicts as much as the tools do."""
+    return folder_hash(Path(__file__).parents[1], "*.py")
+
+
 class VerdictCache:
     """`scope` is all that is the same for every verdict. The package's source joins it: a mend changes verdicts.
 
@@ -32,7 +37,7 @@ class VerdictCache:
     """
 
     def __init__(self, scope: Iterable[str]) -> None:
-        self._scope = content_hash([folder_hash(Path(__file__).parents[1], "*.py"), *scope])
+        self._scope = content_hash([source_hash(), *scope])
         self._texts = TextCache("verdicts")
 
     def get(self, key: str) -> Verdict | None:

@@ -81,8 +81,9 @@ class SlimRecord:
     @property
     def verdict(self) -> SlimVerdict:
         """The verdict of the scored answer."""
-        is_scored = self.scored_round is not None and self.scored_round in range(len(self.rounds))
-        return self.rounds[self.scored_round or 0].verdict if is_scored else SlimVerdict(self.outcome)
+        if self.scored_round is not None and 0 <= self.scored_round < len(self.rounds):
+            return self.rounds[self.scored_round].verdict
+        return SlimVerdict(self.outcome)
 
     @property
     def got_feedback(self) -> bool:

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import refine
 from refine.core.verdict import Diagnostic, Verdict
-from refine.domains.verdict_cache import folder_hash
+from refine.domains import verdict_cache
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Stopped:
 
 
 def source_hash() -> str:
-    return folder_hash(Path(refine.__file__).parent, "*.py")[:12]
+    return verdict_cache.source_hash()[:12]
 
 
 def error_verdict(reason: str) -> Verdict:
